@@ -1,0 +1,74 @@
+"""Batches of sentences of like length, under a budget for memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+R = TypeVar("R")
+
+# Charts are square, so from this length on a sentence counts for more than its words.
+_QUADRATIC_FROM = 64
+# A batch is closed early once padding would waste more than another call costs.
+_MAX_PADDING = 200
+
+
+def plan_batches(lengths: Sequence[int], max_words: int) -> Iterator[list[int]]:
+    """Group the indices of sentences, longest first, into at most `max_words` padded words.
+
+    >>> list(plan_batches([2, 5, 2, 4, 20], max_words=10))
+    [[4], [1, 3], [0, 2]]
+    """
+    batch: list[int] = []
+    padding = 0
+    for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        if batch:
+            longest = lengths[batch[0]]
+            padding += longest - lengths[index]
+            size = (len(batch) + 1) * longest * max(1, longest / _QUADRATIC_FROM)
+            if size > max_words or padding > _MAX_PADDING:
+                yield batch
+                batch, padding = [], 0
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def map_batches(
+    run: Callable[[list[int]], Sequence[R]], lengths: Sequence[int], max_words: int
+) -> list[R]:
+    """Call `run` on each planned batch, and return the results in the original order."""
+    results: dict[int, R] = {}
+    for batch in plan_batches(lengths, max_words):
+        results.update(zip(batch, run(batch), strict=True))
+    return [results[index] for index in range(len(lengths))]
+
+
+def take_chunks(
+    items: Iterable[R], size_of: Callable[[R], int], max_size: int, max_count: int | None = None
+) -> Iterator[list[R]]:
+    """Cut a stream into lists that stop at the item that fills them.
+
+    >>> list(take_chunks(["a", "bcd", "e", "f", "g"], len, max_size=3, max_count=2))
+    [['a', 'bcd'], ['e', 'f'], ['g']]
+    """
+    chunk: list[R] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += size_of(item)
+        if size >= max_size or len(chunk) == max_count:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def pad(rows: Sequence[Sequence[int]], filler: int) -> np.ndarray:
+    """[rows, longest]"""
+    padded = np.full((len(rows), max(map(len, rows))), filler, dtype=np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded

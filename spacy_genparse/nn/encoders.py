@@ -1,0 +1,72 @@
+"""Recurrent encoders over padded batches, shaped [sentences, positions, units]."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from .dropout import SequenceDropout, keep_mask
+
+Memory = tuple[Tensor, Tensor]
+
+
+class LSTMLayer(nn.Module):
+    """One left-to-right layer, with dropout on its output and its recurrent weights."""
+
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(input_width, width, batch_first=True)
+        self.dropout = SequenceDropout()
+
+    def forward(self, inputs: Tensor, memory: Memory | None = None) -> tuple[Tensor, Memory]:
+        if self.training and self.dropout.rate:
+            weight = self.lstm.get_parameter("weight_hh_l0")
+            thinned = {"weight_hh_l0": weight * keep_mask(weight, self.dropout.rate)}
+            states, after = torch.func.functional_call(self.lstm, thinned, (inputs, memory))
+        else:
+            states, after = self.lstm(inputs, memory)
+        return self.dropout(states), after
+
+    def backwards(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """Read each sentence from its own last word to its first."""
+        positions = torch.arange(inputs.shape[1], device=inputs.device)
+        mirrored = (lengths[:, None] - 1 - positions) % len(positions)
+        states, _ = self(select(inputs, mirrored))
+        return select(states, mirrored)
+
+
+class CausalEncoder(nn.Module):
+    """Stacked LSTM layers: a state depends on its word and on earlier ones alone."""
+
+    def __init__(self, input_width: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            LSTMLayer(width if level else input_width, width) for level in range(depth)
+        )
+
+    def forward(
+        self, inputs: Tensor, memory: Sequence[Memory] = ()
+    ) -> tuple[Tensor, tuple[Memory, ...]]:
+        """The states, and the memory from which a later call goes on."""
+        states = inputs
+        memories = []
+        for level, layer in enumerate(self.layers):
+            output, after = layer(states, memory[level] if memory else None)
+            states = states + output if level else output
+            memories.append(after)
+        return states, tuple(memories)
+
+
+def select(sequences: Tensor, positions: Tensor) -> Tensor:
+    """The vectors at `positions` [sentences, n] of each sequence: [sentences, n, units]."""
+    count, length, width = sequences.shape
+    offsets = length * torch.arange(count, device=sequences.device)
+    rows = (positions + offsets[:, None]).flatten()
+    return sequences.reshape(-1, width).index_select(0, rows).view(count, -1, width)
+
+
+def prepend(first: Tensor, sequences: Tensor) -> Tensor:
+    """Put one vector before every sequence."""
+    return torch.cat([first.expand(len(sequences), 1, -1), sequences], dim=1)

@@ -1,0 +1,1 @@
+"""Everything that knows spaCy: components, extensions, readers and architectures."""

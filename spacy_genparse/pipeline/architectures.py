@@ -1,0 +1,74 @@
+"""The models that a config can name.
+
+Each is a Thinc model that holds a torch network in a shim, and may have a `tok2vec` layer.
+Calling it runs that layer alone; the component then hands the vectors to the network.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+from ..dependency.recurrent.model import RecurrentModel
+from ..dependency.recurrent.settings import Settings
+from ..nn.network import Network
+from .shim import NetworkShim
+
+
+def wrap_network(network_class: type[Network], settings: Any, tok2vec: Model | None) -> Model:
+    return Model(
+        network_class.kind,
+        _forward,
+        init=_initialize,
+        layers=[] if tok2vec is None else [tok2vec],
+        refs={"tok2vec": tok2vec},
+        shims=[NetworkShim(network_class, settings)],
+    )
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[Any, Callable[..., Any]]:
+    return model.layers[0](docs, is_train) if model.layers else (None, lambda _: [])
+
+
+def _initialize(model: Model, X: list[Doc] | None = None, Y: None = None) -> None:
+    for layer in model.layers:
+        layer.initialize(X=X)
+
+
+@registry.architectures("spacy_genparse.RecurrentArcHybrid.v1")
+def recurrent_arc_hybrid(
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
+    word_width: int = 128,
+    feature_width: int = 96,
+    feature_rows: int = 16384,
+    width: int = 256,
+    depth: int = 2,
+    lookahead_width: int = 192,
+    lookahead_depth: int = 2,
+    scorer_width: int = 128,
+    min_count: int = 2,
+    max_vocabulary: int = 50000,
+    generative_weight: float = 0.5,
+    marginal_weight: float = 0.0,
+) -> Model:
+    """The recurrent generative arc-hybrid parser. docs/training.md explains the settings."""
+    settings = Settings(
+        word_width=word_width,
+        feature_width=feature_width,
+        feature_rows=feature_rows,
+        width=width,
+        depth=depth,
+        lookahead_width=lookahead_width,
+        lookahead_depth=lookahead_depth,
+        scorer_width=scorer_width,
+        min_count=min_count,
+        max_vocabulary=max_vocabulary,
+        generative_weight=float(generative_weight),
+        marginal_weight=float(marginal_weight),
+    )
+    return wrap_network(RecurrentModel, settings, tok2vec)

@@ -1,0 +1,61 @@
+"""Pieces of the training loop that the configs name."""
+
+from __future__ import annotations
+
+import random
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sized
+from itertools import islice
+from typing import IO, Any
+
+from spacy.language import Language
+from spacy.training.loggers import console_logger
+from spacy.util import registry
+
+from ..nn.batching import plan_batches
+
+Log = Callable[[dict[str, Any] | None], None]
+
+
+@registry.batchers("spacy_genparse.batch_by_length.v1")
+def batch_by_length(
+    size: int, buffer: int = 20000
+) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
+    """Batches of about `size` words, each of examples of like length, in random order.
+
+    A recurrent network pays for padding, so mixed lengths would train at half the speed.
+    """
+
+    def batch(examples: Iterable[Sized]) -> Iterator[list[Any]]:
+        stream = iter(examples)
+        while pool := list(islice(stream, buffer)):
+            batches = list(plan_batches([len(example) for example in pool], size))
+            random.shuffle(batches)
+            for indices in batches:
+                yield [pool[i] for i in indices]
+
+    return batch
+
+
+@registry.loggers("spacy_genparse.ConsoleLogger.v1")
+def perplexity_logger(progress_bar: bool = False) -> Callable[..., tuple[Log, Callable[[], None]]]:
+    """spaCy's table of scores, but for showing perplexity as it is and not as a percentage."""
+
+    def set_up(
+        nlp: Language, stdout: IO[str] = sys.stdout, stderr: IO[str] = sys.stderr
+    ) -> tuple[Log, Callable[[], None]]:
+        log_step, finalize = console_logger(progress_bar=progress_bar)(nlp, stdout, stderr)
+
+        def log(info: dict[str, Any] | None) -> None:
+            if info is not None and (perplexity := info["other_scores"].get("perplexity")):
+                info = {
+                    **info,
+                    "other_scores": {**info["other_scores"], "perplexity": perplexity / 100},
+                }
+            log_step(info)
+            if info is not None:
+                stdout.flush()
+
+        return log, finalize
+
+    return set_up
