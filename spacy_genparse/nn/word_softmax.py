@@ -65,7 +65,8 @@ class WordSoftmax(nn.Module):
         forms, casings = np.array(found, dtype=np.int64).T
         classes = np.full(len(words), END_CLASS)
         classes[forms >= 0] = vocabulary.form_classes[forms[forms >= 0]]
-        others = [i for i in np.flatnonzero(forms < 0) if words[i] is not Marker.END_OF_SENTENCE]
+        formless = np.flatnonzero(forms < 0).tolist()
+        others = [i for i in formless if words[i] is not Marker.END_OF_SENTENCE]
         classes[others] = _ANY_KIND
         spellings = np.zeros((len(words), len(vocabulary.kinds)))
         if tags is None:

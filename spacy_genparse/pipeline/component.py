@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import torch
 from spacy.language import Language
@@ -63,7 +63,7 @@ class SentenceComponent(TrainablePipe):
         self.vocab = nlp.vocab
         self.model = model
         self.name = name
-        self.cfg = {}
+        self.cfg: dict[str, Any] = {}
         self.scorer = scorer
         self.batch_words = batch_words
         self.device = device
@@ -84,8 +84,7 @@ class SentenceComponent(TrainablePipe):
 
     @property
     def _shim(self) -> NetworkShim:
-        shim: NetworkShim = self.model.shims[0]
-        return shim
+        return cast(NetworkShim, self.model.shims[0])
 
     @property
     def device(self) -> str:

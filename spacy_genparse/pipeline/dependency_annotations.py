@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from spacy.attrs import DEP, HEAD, IDX, LENGTH, POS, TAG
@@ -37,7 +38,7 @@ def annotate(doc: Doc, parses: Sequence[tuple[Sentence, Parse]]) -> None:
     RECORDS.clear(doc)
     if not len(doc):
         return
-    table = doc.to_array([HEAD, DEP, POS, TAG, IDX, LENGTH])
+    table: Any = doc.to_array([HEAD, DEP, POS, TAG, IDX, LENGTH])
     starts, ends = table[:, 4].tolist(), (table[:, 4] + table[:, 5]).tolist()
     offsets: list[int] = []
     labels: list[str] = []

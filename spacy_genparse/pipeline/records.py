@@ -32,14 +32,14 @@ class RecordStore:
 
     def write(self, doc: Doc, start_char: int, end_char: int, record: Record) -> None:
         encoded = srsly.json_dumps({"format": self.version, **record})
-        doc.user_data[_EXTENSION, self.name, start_char, end_char] = encoded
+        doc.user_data[self._key(start_char, end_char)] = encoded
 
     def read(self, span: Span) -> Record | None:
         """The record of a sentence; None for any other span, and before parsing."""
         doc = span.doc
         if not len(span):
             return None
-        encoded = doc.user_data.get((_EXTENSION, self.name, span.start_char, span.end_char))
+        encoded = doc.user_data.get(self._key(span.start_char, span.end_char))
         if encoded is not None:
             return self._checked(_decode(encoded))
         if is_sentence(span) and self._overlaps_a_record(span):
@@ -61,6 +61,9 @@ class RecordStore:
             0 <= start < span.end_char and span.start_char < end <= text_end
             for _, _, start, end in self._keys(span.doc)
         )
+
+    def _key(self, start_char: int, end_char: int) -> Any:
+        return _EXTENSION, self.name, start_char, end_char
 
     def _keys(self, doc: Doc) -> list[Any]:
         return [

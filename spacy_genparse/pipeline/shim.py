@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from thinc.api import Optimizer, Shim
@@ -30,7 +30,7 @@ class _Process:
 
     lock = threading.RLock()
     is_forked = False
-    shims: weakref.WeakSet[NetworkShim] = weakref.WeakSet()
+    shims: ClassVar[weakref.WeakSet[NetworkShim]] = weakref.WeakSet()
 
     @classmethod
     def before_fork(cls) -> None:

@@ -16,7 +16,8 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r\r|[\f\u2029]")
 _INITIALISM = re.compile(r"(\w\.){2,}|(?i:etc|inc|ltd|co|corp|jr|sr)\.")
 # Abbreviations whose full stop spaCy's English tokenizer splits off.
 _ABBREVIATIONS = frozenset(
-    "al approx art ca cf ch dept eq esp est etc ext fig figs incl no nos p pp sec tel viz vol".split()
+    "al approx art ca cf ch dept eq esp est etc ext fig figs incl no nos p pp sec tel "
+    "viz vol".split()
 )
 _TITLES = frozenset("capt col gov hon lt maj pres rev sgt sr".split())
 # Words whose capital shows a new sentence, even after "U.S.".

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as POS_IDS
@@ -123,9 +124,9 @@ def _read_docs(path: PathName, vocab: Vocab) -> Iterator[Doc]:
     for doc in docs:
         if doc.has_annotation("DEP"):
             # Without the table, each `as_doc` would make it again for the whole Doc.
-            attributes = doc._get_array_attrs()
-            table = doc.to_array(attributes)
-            yield from (sent.as_doc(array_head=attributes, array=table) for sent in doc.sents)
+            attributes = list(doc._get_array_attrs())
+            table: dict[str, Any] = {"array_head": attributes, "array": doc.to_array(attributes)}
+            yield from (sent.as_doc(**table) for sent in doc.sents)
         elif len(doc):
             yield doc
 

@@ -88,7 +88,7 @@ class _Ranking:
 
         self.rules = rules
         self.items: dict[tuple[int, int], _Item] = {}
-        self.best = np.zeros((rules.end + 1, rules.end + 1))
+        self.best: np.ndarray = np.zeros((rules.end + 1, rules.end + 1))
         self.splits = np.zeros(self.best.shape, dtype=np.int64)
         compiled.best_columns(
             1, rules.end + 1, rules.end, *rules.arrays, rules.weight, self.best, self.splits
@@ -116,7 +116,8 @@ class _Ranking:
             cost, _, split, first, second = heapq.heappop(item.queue)
             item.unexpanded = split, first, second
             before, after = self.get(i, abs(split), first), self.get(abs(split), j, second)
-            assert before and after
+            assert before
+            assert after
             heads = (*before[1], j if split < 0 else i, *after[1])
             if heads not in item.seen:
                 item.seen.add(heads)

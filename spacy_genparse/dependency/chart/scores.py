@@ -23,7 +23,7 @@ class TreeScores(NamedTuple):
 
 
 class Transitions(NamedTuple):
-    """Tensor generative model's scores for a batch: float64 [sentences, top, buffer].
+    """The generative model's scores for a batch: float64 [sentences, top, buffer].
 
     Entries that no configuration uses, and those of forced actions, are 0.
     """

@@ -54,11 +54,10 @@ class Lookahead(nn.Module):
         """[sentences, dependent, head], over the positions of the root and the words."""
         positions = torch.arange(states.shape[1], device=states.device)
         is_padding = positions > torch.tensor(lengths, device=states.device)[:, None, None]
+        is_impossible = is_padding | (positions == positions[:, None])
         scores: Tensor = self.arcs(states)
         # Not -inf, which would make the chart's unused cells NaN.
-        return scores.masked_fill(is_padding | (positions == positions[:, None]), -1e4).log_softmax(
-            2
-        )
+        return scores.masked_fill(is_impossible, -1e4).log_softmax(2)
 
     def label_scores(self, states: Tensor, heads: Tensor) -> Tensor:
         """[sentences, words, relations], given the position of each word's head."""

@@ -193,9 +193,9 @@ class ChartPrefix(Prefix):
         self, tops: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The probabilities of the vocabulary's outcomes, and of its classes."""
-        mixture = (torch.tensor(array, device=self._states.device) for array in (tops, weights))
+        rows, shares = (torch.tensor(a, device=self._states.device) for a in (tops, weights))
         next_word = self._generator.next_word(
-            self._states, self._projections, *mixture, len(self._words)
+            self._states, self._projections, rows, shares, len(self._words)
         )
         return to_numpy(self._generator.outcome_probs(next_word)), to_numpy(next_word.classes)
 
