@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from spacy.language import Language
@@ -73,8 +74,8 @@ def _parse_text(
 
 
 def _squeeze(text: str) -> str:
-    """CoNLL-U has no place for whitespace tokens."""
-    return " ".join(text.split())
+    """CoNLL-U has no place for whitespace tokens, and its accents are composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _paragraphs(lines: Iterable[str]) -> Iterator[str]:

@@ -88,7 +88,7 @@ class _Ranking:
 
         self.rules = rules
         self.items: dict[tuple[int, int], _Item] = {}
-        self.best: np.ndarray = np.zeros((rules.end + 1, rules.end + 1))
+        self.best = np.zeros((rules.end + 1, rules.end + 1))
         self.splits = np.zeros(self.best.shape, dtype=np.int64)
         compiled.best_columns(
             1, rules.end + 1, rules.end, *rules.arrays, rules.weight, self.best, self.splits
@@ -126,7 +126,8 @@ class _Ranking:
 
     def _start(self, i: int, j: int) -> _Item:
         splits, added = self.rules.of_item(i, j)
-        totals = added + self.best[i, abs(splits)] + self.best[abs(splits), j]
+        middles = np.abs(splits)
+        totals = added + self.best[i, middles] + self.best[middles, j]
         # Whatever the ties and the rounding, the first is the tree that parsing gives.
         is_best = splits == self.splits[i, j]
         totals = np.where(is_best, self.best[i, j], np.minimum(totals, self.best[i, j]))

@@ -1,0 +1,52 @@
+"""The GPU against the CPU. These skip where there is none."""
+
+import numpy as np
+import pytest
+import spacy
+import torch
+import toy
+from pytest import approx
+from support import surprisals, tree_of
+
+from spacy_genparse.pipeline.treebanks import Treebank
+from spacy_genparse.tools.evaluation import evaluate
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+TEXTS = ["Everybody wants to meet John.", "Go.", "The zorbs, which she saw, left the old city."]
+
+
+@pytest.fixture(scope="module")
+def on_gpu():
+    nlp = spacy.blank("en")
+    assert nlp.add_pipe("genparser").network.device.type == "cuda"
+    return nlp
+
+
+@pytest.mark.parametrize("n_process", [1, 2])
+def test_parses_equal_those_of_the_cpu(on_gpu, nlp, n_process):
+    for doc, expected in zip(on_gpu.pipe(TEXTS, n_process=n_process), nlp.pipe(TEXTS), strict=True):
+        assert tree_of(doc) == tree_of(expected)
+        assert surprisals(doc) == approx(surprisals(expected), abs=0.02)
+
+
+def test_the_methods_equal_those_of_the_cpu(on_gpu, parser):
+    def numbers(model):
+        doc = on_gpu(TEXTS[0])
+        return [
+            *np.ravel(model.head_probs(doc)),
+            *(tree.log_prob for tree in model.n_best(doc, 3)),
+            *(row.next_word_entropy for row in model.measures(doc)),
+            model.prefix(doc).log_prob,
+            len(model.prefix(doc).arcs),
+            len(model.sample(2, seed=0)),
+        ]
+
+    assert numbers(on_gpu.get_pipe("genparser")) == approx(numbers(parser), abs=0.02)
+
+
+def test_it_learns_and_opens_on_the_cpu(toy_train, toy_dev):
+    nlp = toy.new_pipeline(marginal_weight=0.5)
+    nlp.get_pipe("genparser").device = "cuda"
+    saved = toy.train(nlp, toy_train, steps=150).to_bytes()
+    assert evaluate(toy.new_pipeline().from_bytes(saved), Treebank([toy_dev]))["dep_las"] > 0.85
