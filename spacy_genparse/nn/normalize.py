@@ -15,6 +15,8 @@ def normalize(word: str) -> str:
     >>> normalize("n’t"), normalize("cafe\\u0301") == "café", normalize("10\\xa0km")
     ("n't", True, '10 km')
     """
+    if word.isalnum() and word.isascii():
+        return word
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).translate(_PLAIN_FORMS)
     return " ".join(word.split())

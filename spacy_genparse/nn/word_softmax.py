@@ -133,7 +133,7 @@ class WordSoftmax(nn.Module):
             else:
                 scores = nn.functional.linear(group, *members[number])
                 place = group_forms - self._class_starts[number]
-                within.append(-nn.functional.cross_entropy(scores, place, reduction="none"))
+                within.append(scores.log_softmax(1).gather(1, place[:, None])[:, 0])
         chosen = by_class.gather(1, torch.as_tensor(classes.clip(min=0), device=device)[:, None])
         result = (chosen[:, 0] + torch.cat(within)).double()
         summed = int((classes == _ANY_KIND).sum())
@@ -142,7 +142,8 @@ class WordSoftmax(nn.Module):
 
     def class_log_probs(self, contexts: Tensor, may_end: Tensor) -> Tensor:
         """[contexts, classes]"""
-        scores: Tensor = self.classes(contexts)
+        # With so many short rows, this order of the operands is a third faster than the layer's.
+        scores = (contexts @ self.classes.weight.T.contiguous()).add_(self.classes.bias)
         scores[:, END_CLASS].masked_fill_(~may_end, -torch.inf)
         return scores.log_softmax(1)
 

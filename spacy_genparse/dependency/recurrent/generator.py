@@ -100,9 +100,14 @@ class Generator(nn.Module):
     def word_contexts(self, projections: Projections, tops: Tensor, buffers: Tensor) -> Tensor:
         hidden = projections.word_top.index_select(0, tops)
         hidden += projections.word_buffer.index_select(0, buffers)
-        return self._drop(hidden.tanh_())
+        if hidden.requires_grad:
+            return self._drop(hidden.tanh_())
+        # The same function: on a CPU, torch's sigmoid is over three times as fast as its tanh.
+        return self._drop(hidden.mul_(2).sigmoid_().mul_(2).sub_(1))
 
     def _drop(self, pairs: Tensor) -> Tensor:
+        if not self.training:
+            return pairs
         dropped: Tensor = self.dropout(pairs[:, None])
         return dropped[:, 0]
 
