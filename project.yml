@@ -34,7 +34,7 @@ commands:
     help: Train genparser on `train`, choosing the best checkpoint on `dev`
     script:
       - >-
-        python -m spacy train configs/genparser.cfg --output training/genparser
+        python scripts/run_spacy.py train configs/genparser.cfg --output training/genparser
         --paths.train '${vars.train}' --paths.dev '${vars.dev}' --nlp.lang ${vars.lang}
         --training.optimizer.learn_rate.total_steps ${vars.steps} --gpu-id ${vars.gpu}
 

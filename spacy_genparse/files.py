@@ -68,8 +68,9 @@ def read_lines(path: PathName) -> Iterator[tuple[int, str]]:
                         name,
                         number,
                     )
-                if _NOT_TEXT.search(line):
-                    raise FileError("this is not UTF-8 text; save it as UTF-8", name, number)
+                if found := _NOT_TEXT.search(line):
+                    cause = "the line has a NUL byte" if found[0] == "\0" else "this is not UTF-8"
+                    raise FileError(f"{cause}; save the file as UTF-8 text", name, number)
                 yield number, line
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         if isinstance(error, OSError) and error.strerror:

@@ -70,6 +70,7 @@ def test_conllu_keeps_all_but_the_tree(genparse):
     """).replace("I\t_\t_", "I\tme\tX")
     status, output, _ = genparse("parse in.conllu", conllu=given)
     assert status == 0
+    assert genparse("parse in.txt", txt=given) == (0, output, "")
     assert output.startswith("# sent_id = mine\n1\tI\tme\tX\t")
     assert columns(output, 0, 1, 2, 5, 8, 9) == columns(given, 0, 1, 2, 5, 8, 9)
     assert [head for [head] in columns(output, 6)[:6]] == ["4", "_", "4", "4", "0", "_"]
@@ -95,7 +96,8 @@ def test_a_malformed_sentence_stops_the_run_or_is_skipped(genparse, tmp_path):
         ("parse in.txt -o no/out", "no/out: cannot be written"),
         ("parse in.txt --model missing", "cannot load the pipeline 'missing'"),
         ("parse in.txt --model blank:en", "has no genparser"),
-        ("parse in.txt --device cuda:99", "no such GPU"),
+        ("parse in.txt --model numpy", "cannot load the pipeline 'numpy'"),
+        ("parse in.txt --device cuda:128", "no such GPU"),
         ("evaluate in.txt", "in.txt:1: expected 10 columns"),
         ("config missing", "choose from: genparser"),
     ],

@@ -74,6 +74,7 @@ def test_comments_between_and_after_sentences_are_kept(read):
         ("1-3 ab _ _\n1 a 0 root\n2 b 1 x", 4, "goes past the last word"),
         ("2-3 ab _ _\n1 a 0 root", 4, "does not start at the next word"),
         ("0.1 a _ _", 4, "no words"),
+        ("# sent_id = 2\n# text = Cut off", 4, "no words"),
     ],
 )
 def test_a_malformed_sentence_is_named_or_skipped(read, block, line, cause):

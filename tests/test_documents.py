@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import spacy
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -238,3 +239,24 @@ def test_a_merge_across_sentences_must_be_parsed_again(nlp):
         retokenizer.merge(doc[2:4])
     with pytest.raises(StaleAnnotationError, match="parse the Doc again"):
         _ = doc._.log_prob
+
+
+def test_a_sentence_never_gets_the_results_of_another_of_its_length(nlp):
+    mice = nlp("Owls hunt. Mice hide.")[3:].as_doc(copy_user_data=True)
+    cats = nlp("Cats play.")
+    assert surprisals(Doc.from_docs([cats, mice])[:3]) == surprisals(cats)
+    assert Doc.from_docs([nlp.make_doc("Cats play."), mice])[0]._.surprisal is None
+
+
+def test_a_merge_in_a_long_sentence_is_noticed(nlp):
+    doc = nlp("owls hunt mice " * 80)
+    before = surprisals(doc)
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    assert surprisals(doc) == approx([before[0] + before[1], *before[2:]])
+
+
+def test_it_works_in_inference_mode(nlp, parser):
+    with torch.inference_mode():
+        probs = parser.head_probs(nlp(TEXTS[0]))
+    assert probs == approx(parser.head_probs(nlp(TEXTS[0])))

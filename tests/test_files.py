@@ -32,7 +32,7 @@ def test_files_as_people_save_them(tmp_path, kind):
     ("content", "message"),
     [
         ("tea\ncafé\n".encode("latin-1"), "file:2: this is not UTF-8"),
-        (b"\0\1\2", "file:1: this is not UTF-8"),
+        (b"\0\1\2", "file:1: the line has a NUL byte"),
         (gzip.compress(b"tea\n" * 9)[:-9], r"file:\d+: the file is damaged"),
         (b"tea\n" + b"x" * (MAX_LINE_LENGTH + 1), "file:2: the line has over 1,000,000"),
         (None, "file: cannot be read: No such file"),

@@ -5,6 +5,8 @@ import json
 import os
 import runpy
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -54,14 +56,15 @@ def test_downloading_joins_the_files_and_goes_on_after_a_failure(tmp_path, mirro
 def test_the_project_trains_scores_and_packages_from_a_local_folder(tmp_path, toy_dev):
     copy_from_checkout(tmp_path, "project.yml", "scripts", "configs")
     config = tmp_path / "configs" / "genparser.cfg"
-    config.write_text(config.read_text().replace("feature_rows = 16384", "feature_rows = 256"))
+    quick = config.read_text().replace("size = 1000", "size = 100")
+    config.write_text(quick.replace("warmup_steps = 100", "warmup_steps = 5"))
     (tmp_path / "my data").mkdir()
     for name in PREPARE["SOURCES"]:
         path = tmp_path / "my data" / f"{Path(name).name}.gz"
         path.write_bytes(gzip.compress(toy_dev.read_bytes()))
-    variables = ["--vars.data", "my data", "--vars.steps", "3"]
+    variables = ["--vars.data", "my data", "--vars.steps", "30"]
     run_python("-m", "spacy", "project", "run", "all", ".", *variables, cwd=tmp_path)
-    assert json.loads((tmp_path / "metrics" / "genparser.json").read_text())["perplexity"] > 1
+    assert json.loads((tmp_path / "metrics" / "genparser.json").read_text())["dep_las"] > 0.5
     assert list(tmp_path.glob("packages/en_genparse-*/dist/*.whl"))
 
 
@@ -81,3 +84,17 @@ spacy_genparse.cli.main(["config"])
 """
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     assert run_python("-c", script, cwd=tmp_path / "dist", env=environment) == "nsubj\ngenparser\n"
+
+
+def test_bad_training_data_gives_one_message(tmp_path):
+    (tmp_path / "bad.conllu").write_text("1 a\n")
+    command = [
+        sys.executable,
+        ROOT / "scripts/run_spacy.py",
+        "train",
+        ROOT / "configs/genparser.cfg",
+    ]
+    command += ["--paths.train", "bad.conllu", "--paths.dev", "bad.conllu"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert result.stderr.startswith("Error: bad.conllu:1: expected 10 columns")

@@ -45,7 +45,6 @@ def test_spacy_train_with_the_stock_config(toy_train, toy_dev, tmp_path):
         "paths.train": "train.conllu.gz",
         "paths.dev": "dev.spacy",
         "nlp.lang": "xx",
-        "training.eval_frequency": 100,
         "training.batcher.size": 150,
         "training.optimizer.learn_rate.initial_rate": 0.02,
         "training.optimizer.learn_rate.total_steps": 200,
@@ -57,7 +56,7 @@ def test_spacy_train_with_the_stock_config(toy_train, toy_dev, tmp_path):
     _, _, _, _, las, _, perplexity, _ = map(
         float, re.findall(r"(?m)^ +\d+ +\d+ .*", log)[-1].split()
     )
-    scores = evaluate(spacy.load(tmp_path / "out" / "model-last"), Treebank([toy_dev]))
+    scores = evaluate(spacy.load(tmp_path / "out" / "model-best"), Treebank([toy_dev]))
     assert scores["dep_las"] > 0.85
     assert (las, perplexity) == approx((100 * scores["dep_las"], scores["perplexity"]), abs=0.01)
 
@@ -185,6 +184,8 @@ def test_averaged_weights_are_used_only_when_asked(toy_train):
     latest = nlp(TEXT)._.log_prob
     with nlp.use_params(optimizer.averages):
         assert nlp(TEXT)._.log_prob != approx(latest)
+        for parameter in nlp.get_pipe("genparser").network.parameters():
+            parameter.data = parameter.data.clone()  # as cuDNN moves them
     assert nlp(TEXT)._.log_prob == latest
 
 
@@ -228,6 +229,40 @@ def test_a_tok2vec_learns_and_never_reaches_the_generative_model(toy_train, tmp_
     assert [len(parsed) for parsed in nlp.pipe(["", " ", "a  b"])] == [0, 1, 3]
     assert parser.n_best(doc, 1)[0].heads == [token.head.i for token in doc]
     probs = parser.head_probs(doc)
+    if is_shared:
+        with pytest.raises(UsageError, match="has not run on this Doc"):
+            parser.head_probs(nlp.make_doc(TEXT))
     table.set_param("E", -initial)
     assert surprisals(nlp(TEXT)) == surprisals(doc)
     assert parser.head_probs(nlp(TEXT)) != approx(probs)
+
+
+def test_tuning_without_gold_data_is_an_error(toy_nlp):
+    nlp = toy.new_pipeline().from_bytes(toy_nlp.to_bytes())
+    examples = [toy.example(nlp, ["a", "b"])]
+    for _ in range(19):
+        nlp.update(examples)
+    with pytest.raises(TrainingDataError, match="20 without a complete tree"):
+        nlp.update(examples)
+
+
+def test_the_fragments_around_a_headless_word_are_left_out():
+    words = "The owl sees cats . Stop .".split()
+    heads = [1, None, 2, 2, 2, 5, 5]
+    deps = ["x", None, "ROOT", "x", "x", "ROOT", "x"]
+    gold = toy.example(spacy.blank("xx"), words, heads=heads, deps=deps)
+    assert [tree.words for _, tree in gold_trees(gold, Counter())] == [["Stop", "."]]
+
+
+def test_a_tokenizer_that_cannot_find_the_words_is_not_learnt_from(tmp_path):
+    sentence = conllu_text("1 我们 2 nsubj SpaceAfter=No\n2 喜欢 0 root SpaceAfter=No\n3 猫 2 obj")
+    (tmp_path / "zh.conllu").write_text(sentence * 2, encoding="utf-8")
+    examples = Treebank([tmp_path], tokens="mixed")(spacy.blank("xx"))
+    assert [len(example.predicted) for example in examples] == [3, 3]
+
+
+@pytest.mark.parametrize("tokens", ["gold", "tokenizer"])
+def test_other_components_get_lemmas_and_features(tmp_path, tokens):
+    (tmp_path / "a.conllu").write_text("1\tOwls\towl\tNOUN\t_\tNumber=Plur\t0\troot\t_\t_\n")
+    [example] = Treebank([tmp_path], tokens=tokens)(spacy.blank("xx"))
+    assert (example.reference[0].lemma_, str(example.reference[0].morph)) == ("owl", "Number=Plur")

@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--input-format",
         choices=["auto", "text", "lines", "conllu"],
         default="auto",
-        help="running text, a sentence a line, or CoNLL-U (default: CoNLL-U for .conllu files, "
-        "and otherwise running text)",
+        help="running text, a sentence a line, or CoNLL-U (default: CoNLL-U or running text, "
+        "as the file has it)",
     )
     parser.add_argument(
         "--surprisal", action="store_true", help="add each word's surprisal, in bits, to MISC"

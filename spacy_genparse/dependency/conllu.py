@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from .trees import ROOT, Tree, find_fault
 
 MAX_SENTENCE_LINES = 100_000
 
+_SENTENCE_COMMENT = re.compile(r"#\s*(sent_id|text)\s*=")
 _WORD_ID = re.compile(r"[0-9]{1,9}")
 _OTHER_ID = re.compile(r"[0-9]{1,9}[-.][0-9]{1,9}")
 
@@ -111,9 +112,23 @@ def read(
     on_invalid: Callable[[FileError], None] | None = None,
 ) -> Iterator[Sentence]:
     """Stream a file's sentences. A malformed one is an error, unless `on_invalid` takes it."""
-    for block in _blocks(path):
+    return parse_lines(read_lines(path), display_name(path), needs_tree, on_invalid)
+
+
+def looks_like_row(line: str) -> bool:
+    return line.count("\t") == len(Row._fields) - 1 and line[:1].isdigit()
+
+
+def parse_lines(
+    lines: Iterable[tuple[int, str]],
+    path: str,
+    needs_tree: bool,
+    on_invalid: Callable[[FileError], None] | None,
+) -> Iterator[Sentence]:
+    """`read`, for a file's numbered lines."""
+    for block in _blocks(lines, path):
         try:
-            sentence = _parse(block, display_name(path), needs_tree)
+            sentence = _parse(block, path, needs_tree)
         except FileError as error:
             if on_invalid is None:
                 raise
@@ -122,24 +137,25 @@ def read(
             yield sentence
 
 
-def _blocks(path: PathName) -> Iterator[list[tuple[int, str]]]:
+def _blocks(lines: Iterable[tuple[int, str]], path: str) -> Iterator[list[tuple[int, str]]]:
     # A sentence's block is held back, so that comments at the end of the file can join it.
     finished: list[tuple[int, str]] = []
     block: list[tuple[int, str]] = []
-    has_rows = False
-    for number, line in read_lines(path):
+    is_sentence = False
+    for number, line in lines:
         if line.strip():
-            if finished and not line.startswith("#"):
+            is_content = not line.startswith("#") or bool(_SENTENCE_COMMENT.match(line))
+            if finished and is_content:
                 yield finished
                 finished = []
             block.append((number, line))
-            has_rows = has_rows or not line.startswith("#")
+            is_sentence = is_sentence or is_content
             if len(block) > MAX_SENTENCE_LINES:
                 cause = f"a sentence has over {MAX_SENTENCE_LINES:,} lines; a blank line ends one"
-                raise FileError(cause, display_name(path), number)
-        elif has_rows:
-            finished, block, has_rows = block, [], False
-    if finished or has_rows:
+                raise FileError(cause, path, number)
+        elif is_sentence:
+            finished, block, is_sentence = block, [], False
+    if finished or is_sentence:
         yield finished + block
 
 

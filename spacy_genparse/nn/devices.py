@@ -12,7 +12,7 @@ CPU = torch.device("cpu")
 
 
 def check_device_setting(setting: str) -> None:
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", str(setting)):
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", str(setting)):
         raise UsageError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {setting!r}")
 
 
@@ -21,7 +21,9 @@ def choose_device(setting: str) -> torch.device:
     check_device_setting(setting)
     if setting == "auto":
         return torch.device("cuda") if torch.cuda.is_available() else CPU
-    device = torch.device(setting)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+    if setting == "cpu":
+        return CPU
+    index = int(setting.partition(":")[2] or 0)
+    if index >= torch.cuda.device_count():
         raise UsageError(f"device is {setting!r}, but PyTorch finds no such GPU; use 'auto'")
-    return device
+    return torch.device("cuda", index) if ":" in setting else torch.device("cuda")

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, cast
 import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
+from spacy.pipeline.tok2vec import Tok2VecListener
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, torch2xp, xp2torch
@@ -33,6 +34,8 @@ logger = logging.getLogger("spacy")
 PACKAGED_WEIGHTS = Path(__file__).parent.parent / "weights"
 # `pipe` holds about this many tokens at once, however long the Docs are.
 _TOKENS_AT_ONCE = 30_000
+# Tuning has no `initialize` to check the data, and any one batch may be for other components.
+_MAX_UPDATES_WITHOUT_GOLD = 20
 _DUMMY_TEXT = ["x", "y", "z"]  # of a bare `nlp.initialize()`
 
 Gold = tuple[Sentence, Any]  # a sentence of the predicted Doc, and what to learn for its words
@@ -68,6 +71,8 @@ class SentenceComponent(TrainablePipe):
         self.batch_words = batch_words
         self.device = device
         self._lang = nlp.lang
+        self._skipped: Counter[str] = Counter()
+        self._updates_without_gold: int | None = 0  # None once there has been some
         if self._why_not_packaged() is None:
             self._shim.packaged = PACKAGED_WEIGHTS / f"{self.factory_name}.safetensors"
 
@@ -144,6 +149,11 @@ class SentenceComponent(TrainablePipe):
     ) -> list[Tensor] | None:
         if not self.model.layers or not any(by_doc):
             return None
+        listens = any(isinstance(layer, Tok2VecListener) for layer in self.model.walk())
+        if listens and any(len(doc) and not doc.tensor.size for doc in docs):
+            raise UsageError(
+                f"{self.name} listens to a tok2vec component, which has not run on this Doc"
+            )
         device = self.network.device
         return _word_rows([xp2torch(v).to(device) for v in self.model.predict(docs)], by_doc)
 
@@ -159,19 +169,41 @@ class SentenceComponent(TrainablePipe):
             if len(docs) < 10 and len(example.predicted):
                 docs.append(example.predicted)
             gold += [item for _, item in self.find_gold(example, skipped)]
-        summary = ", ".join(f"{count} {reason}" for reason, count in skipped.most_common())
         if not gold:
             if [[token.text for token in doc] for doc in docs] == [_DUMMY_TEXT]:
                 self.model.initialize(X=docs)
                 return
-            raise TrainingDataError(
-                f"{self.name} found no usable gold data (sentences left out: {summary or 0})"
-            )
+            raise self._no_gold(skipped)
         if skipped:
-            logger.warning("%s trains on %d sentences; left out: %s", self.name, len(gold), summary)
+            logger.warning(
+                "%s trains on %d sentences; left out: %s", self.name, len(gold), _summary(skipped)
+            )
+        self._skipped, self._updates_without_gold = skipped, None
         self.model.initialize(X=docs)
         shim = self._shim
         shim.replace(shim.network_class.for_data(gold, shim.settings, self._vector_width(docs)))
+
+    def _no_gold(self, skipped: Counter[str]) -> TrainingDataError:
+        return TrainingDataError(
+            f"{self.name} found no usable gold data (sentences left out: {_summary(skipped)}); "
+            "if it is not meant to learn, freeze or exclude it"
+        )
+
+    def _gather_gold(self, examples: Sequence[Example]) -> list[list[Gold]]:
+        skipped: Counter[str] = Counter()
+        by_doc = [self.find_gold(example, skipped) for example in examples]
+        if skipped.keys() - self._skipped.keys():
+            logger.warning(
+                "%s leaves out sentences; in this batch: %s", self.name, _summary(skipped)
+            )
+        self._skipped.update(skipped)
+        if any(by_doc):
+            self._updates_without_gold = None
+        elif self._updates_without_gold is not None:
+            self._updates_without_gold += 1
+            if self._updates_without_gold >= _MAX_UPDATES_WITHOUT_GOLD:
+                raise self._no_gold(self._skipped)
+        return by_doc
 
     def _vector_width(self, docs: list[Doc]) -> int:
         if not self.model.layers:
@@ -194,7 +226,7 @@ class SentenceComponent(TrainablePipe):
         if not any(len(example.predicted) for example in examples):
             return losses
         network: Network = self.network
-        by_doc = [self.find_gold(example, Counter()) for example in examples]
+        by_doc = self._gather_gold(examples)
         gold: list[Sized] = [item for found in by_doc for _, item in found]
 
         # A listener needs the whole batch in its order, and a gradient for every Doc.
@@ -243,6 +275,9 @@ class SentenceComponent(TrainablePipe):
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = weights.damaged(f"or do not fit the config: {error}")
             raise WeightsError(f"{source}: {cause}") from error
+        self._fall_back_from_missing_device()
+
+    def _fall_back_from_missing_device(self) -> None:
         try:
             if self.device != "auto":
                 choose_device(self.device)
@@ -256,11 +291,16 @@ class SentenceComponent(TrainablePipe):
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.vocab, self.model, self.name, self.cfg, self.scorer, attributes = state
         self.__dict__.update(attributes)
+        self._fall_back_from_missing_device()
         register_extensions()
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = (self.vocab, self.model, self.name, self.cfg, self.scorer, self.__dict__)
         return _new, (type(self),), state
+
+
+def _summary(skipped: Counter[str]) -> str:
+    return ", ".join(f"{count} {reason}" for reason, count in skipped.most_common()) or "0"
 
 
 def _new(component_class: type[SentenceComponent]) -> SentenceComponent:

@@ -57,7 +57,7 @@ def annotate(doc: Doc, parses: Sequence[tuple[Sentence, Parse]]) -> None:
             "log_probs": parse.log_probs,
             "in_pieces": parse.in_pieces,
         }
-        RECORDS.write(doc, first, ends[sentence.end - 1], record)
+        RECORDS.write(doc, first, ends[sentence.end - 1], "".join(sentence.words), record)
 
     add = doc.vocab.strings.add
     table[:, 0] = np.array(offsets, dtype=np.int64).astype(np.uint64)
@@ -73,14 +73,12 @@ def _bits(log_prob: float) -> float:
 
 def token_surprisal(token: Token) -> float | None:
     """The sum over the parsed words that the token covers: one, unless tokens were merged."""
-    if not token.doc.has_annotation("SENT_START"):
+    found = RECORDS.read_around(token)
+    if found is None:
         return None
-    sentence = token.sent
-    record = RECORDS.read(sentence)
-    if record is None:
-        return None
+    start_char, record = found
     starts, ends = record["starts"], record["ends"]
-    start = token.idx - sentence.start_char
+    start = token.idx - start_char
     end = start + len(token)
     first, stop = bisect_left(starts, start), bisect_left(starts, end)
     if (first and ends[first - 1] > start) or (stop and ends[stop - 1] > end):

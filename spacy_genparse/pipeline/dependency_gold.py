@@ -47,7 +47,9 @@ def gold_trees(example: Example, skipped: Counter[str]) -> list[tuple[Sentence, 
 
 def _read_tree(span: Span, sentence: Sentence) -> Tree | None:
     tokens = [span[position] for position in sentence.positions]
-    if not all(token.has_dep() for token in tokens):
+    # spaCy ends a sentence at a word without a head, so its neighbours may be fragments.
+    nearby = span.doc[max(span.start - 1, 0) : span.end + 1]
+    if not all(token.has_dep() or token.is_space for token in nearby):
         return None
     numbers = {token.i: number for number, token in enumerate(tokens)}
     heads = [numbers.get(token.head.i, -1) for token in tokens]

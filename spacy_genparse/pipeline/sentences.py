@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from spacy.attrs import ORTH, SENT_START, SPACY
+from spacy.attrs import ENT_IOB, ORTH, SENT_START, SPACY
 from spacy.tokens import Doc, Span
 
 from ..errors import UsageError
 from .splitter import find_starts
 
 T = TypeVar("T")
+
+_INSIDE_ENTITY = 1
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,12 @@ def split_sentences(doc: Doc) -> list[Sentence]:
     """Keep the Doc's boundaries, and let the splitter decide the rest."""
     if not len(doc):
         return []
-    table = doc.to_array([ORTH, SPACY, SENT_START])
+    table = doc.to_array([ORTH, SPACY, SENT_START, ENT_IOB])
     strings = doc.vocab.strings
     texts = [strings[orth] for orth in table[:, 0].tolist()]
-    starts = find_starts(texts, table[:, 1].tolist(), table[:, 2].astype(np.int64).tolist())
+    preset = table[:, 2].astype(np.int64)
+    preset[(preset == 0) & (table[:, 3] == _INSIDE_ENTITY)] = -1
+    starts = find_starts(texts, table[:, 1].tolist(), preset.tolist())
     return [
         Sentence.of_tokens(texts[start:end], start)
         for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)

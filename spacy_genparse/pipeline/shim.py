@@ -164,22 +164,25 @@ class NetworkShim(Shim):
     def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
         named = self._model.named_parameters() if self._model is not None and self._updates else ()
         swapped = [
-            (parameter.data, parameter.data.clone(), params[self._key(name)])
+            (parameter, parameter.detach().clone(), params[self._key(name)])
             for name, parameter in named
             if self._key(name) in params
         ]
+        # `data` is asked for each time, since cuDNN may move the weights meanwhile.
         try:
-            for current, _, average in swapped:
-                current.copy_(average)
+            for parameter, _, average in swapped:
+                parameter.data.copy_(average)
             yield
         finally:
-            for current, original, _ in swapped:
-                current.copy_(original)
+            for parameter, original, _ in swapped:
+                parameter.data.copy_(original)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         self.device = "cpu" if device_type == "cpu" else f"cuda:{device_id}"
 
     def to_bytes(self) -> bytes:
+        if _Process.is_forked and self.saved_for_fork is not None:
+            return self.saved_for_fork
         network = self._loaded()
         return b"" if network is None else weights.dump(network)
 

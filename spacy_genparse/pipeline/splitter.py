@@ -13,7 +13,9 @@ from ..nn.normalize import normalize
 _TERMINALS = "".join(Sentencizer.default_punct_chars)
 _NEVER_FIRST = frozenset(",;:")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r\r|[\f\u2029]")
-_INITIALISM = re.compile(r"(\w\.){2,}|(?i:etc|inc|ltd|co|corp|jr|sr)\.")
+_NEVER_LAST = frozenset("cf. dr. e.g. i.e. mr. mrs. ms. prof. v. vs.".split())
+# The tokenizer leaves a full stop on a word that ends in a decomposed accent.
+_ACCENT_AND_STOP = re.compile(r"[\u0300-\u036f]\.$")
 # Abbreviations whose full stop spaCy's English tokenizer splits off.
 _ABBREVIATIONS = frozenset(
     "al approx art ca cf ch dept eq esp est etc ext fig figs incl no nos p pp sec tel "
@@ -67,6 +69,9 @@ def find_starts(texts: Sequence[str], spaces: Sequence[bool], preset: Sequence[i
         if words and not preset[i] and (after_blank_line or _is_boundary(words, terminal, word)):
             starts.append(i)
             words = []
+        if not text.isascii() and _ACCENT_AND_STOP.search(text):
+            words.append(word[:-1])
+            word, is_terminal = ".", True
         terminal = len(words) if is_terminal else None
         words.append(word)
         after_blank_line = False
@@ -75,11 +80,8 @@ def find_starts(texts: Sequence[str], spaces: Sequence[bool], preset: Sequence[i
 
 def _is_boundary(words: Sequence[str], terminal: int | None, following: str) -> bool:
     if terminal is None:
-        return (
-            following in _OPENERS
-            and bool(_INITIALISM.fullmatch(words[-1]))
-            and (words[-1].lower() not in ("e.g.", "i.e."))
-        )
+        is_abbreviation = words[-1].endswith(".") and words[-1].lower() not in _NEVER_LAST
+        return is_abbreviation and following in _OPENERS
     if following in _NEVER_FIRST or not terminal:
         return False
     mark, before = words[terminal], words[terminal - 1]
@@ -89,6 +91,6 @@ def _is_boundary(words: Sequence[str], terminal: int | None, following: str) -> 
     if mark == "." and terminal == len(words) - 1:
         is_list_number = terminal == 1 and before.isdigit() and len(before) <= 2
         is_title = before.istitle() and before.lower() in _TITLES
-        is_abbreviation = before.lower() in _ABBREVIATIONS and not following[0].isupper()
-        return not (is_list_number or is_title or is_abbreviation)
+        is_short_form = before.lower() in _ABBREVIATIONS and not following[0].isupper()
+        return not (is_list_number or is_title or is_short_form)
     return True

@@ -37,6 +37,21 @@ def batch_by_length(
     return batch
 
 
+@registry.misc("spacy_genparse.eval_frequency.v1")
+def eval_frequency(max_steps: int, at_most: int) -> int:
+    """How often to evaluate so that one evaluation comes at, or just before, the last step.
+
+    spaCy saves as the best only a model that it has evaluated, which in a short run would be
+    the untrained one.
+
+    >>> [eval_frequency(steps, 500) for steps in (200, 750, 14000, 0)]
+    [200, 375, 500, 500]
+    """
+    if 0 < max_steps <= at_most:
+        return max_steps
+    return min(range(at_most, at_most // 2, -1), key=lambda frequency: max_steps % frequency)
+
+
 @registry.loggers("spacy_genparse.ConsoleLogger.v1")
 def perplexity_logger(progress_bar: bool = False) -> Callable[..., tuple[Log, Callable[[], None]]]:
     """spaCy's table of scores, but for showing perplexity as it is and not as a percentage."""

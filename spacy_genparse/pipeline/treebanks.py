@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,9 @@ logger = logging.getLogger("spacy")
 CONLLU_SUFFIXES = (".conllu", ".conll")
 _SUFFIXES = (*CONLLU_SUFFIXES, ".spacy")
 _MAX_PARAGRAPH = 200  # sentences; some treebanks mark no paragraphs
+_SAMPLE_SIZE = 200  # sentences, by which the tokenizer is judged
+_MIN_AGREEMENT = 0.8
+_FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _TOKEN_SOURCES = ("gold", "tokenizer", "mixed")
 
 
@@ -49,8 +55,11 @@ class Treebank:
         self.invalid: dict[str, None] = {}  # the messages, in order; training reads many times
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        for number, item in enumerate(self._items(nlp.vocab)):
-            if self.tokens == "tokenizer" or (self.tokens == "mixed" and number % 2):
+        items = self._items(nlp.vocab)
+        sample = list(islice(items, _SAMPLE_SIZE))
+        mixes = self.tokens == "mixed" and _tokenizer_fits(nlp, sample)
+        for number, item in enumerate(chain(sample, items)):
+            if self.tokens == "tokenizer" or (mixes and number % 2):
                 reference = item if isinstance(item, Doc) else _surface_doc(nlp.vocab, [item])
                 yield Example(nlp.make_doc(reference.text), reference)
             else:
@@ -95,6 +104,21 @@ def read_treebank(
     return Treebank(paths, tokens=tokens, skip_invalid=skip_invalid)
 
 
+def _tokenizer_fits(nlp: Language, sample: Sequence[conllu.Sentence | Doc]) -> bool:
+    """It does not for a language without spaces that has no word segmenter."""
+    found = total = 0
+    for item in sample:
+        gold = item if isinstance(item, Doc) else _surface_doc(nlp.vocab, [item])
+        words, tokens = (Counter(t.text for t in doc) for doc in (gold, nlp.make_doc(gold.text)))
+        found, total = found + (words & tokens).total(), total + words.total()
+    if found < _MIN_AGREEMENT * total:
+        logger.warning(
+            "The tokenizer finds only %d%% of the treebank's words, so only gold words are used",
+            100 * found / total,
+        )
+    return found >= _MIN_AGREEMENT * total
+
+
 def _find_files(paths: Sequence[PathName]) -> Iterator[PathName]:
     if not paths:
         raise UsageError("no treebank was given; set --paths.train and --paths.dev")
@@ -122,7 +146,7 @@ def _read_docs(path: PathName, vocab: Vocab) -> Iterator[Doc]:
     except (ValueError, KeyError, TypeError, zlib.error):
         raise FileError("this is not a DocBin, or it is damaged", path) from None
     for doc in docs:
-        if doc.has_annotation("DEP"):
+        if len(doc) and doc.has_annotation("DEP", require_complete=True):
             # Without the table, each `as_doc` would make it again for the whole Doc.
             attributes = list(doc._get_array_attrs())
             table: dict[str, Any] = {"array_head": attributes, "array": doc.to_array(attributes)}
@@ -149,22 +173,28 @@ def _group_paragraphs(
 
 
 def _gold_doc(vocab: Vocab, sentence: conllu.Sentence) -> Doc:
-    return _make_doc(vocab, [sentence.tree()], sentence.spaces())
+    return _make_doc(vocab, [sentence.tree()], sentence.spaces(), sentence.words)
 
 
 def _surface_doc(vocab: Vocab, sentences: Sequence[conllu.Sentence]) -> Doc:
     """The text as it was written: a multiword token stays whole unless its words spell it."""
     trees: list[Tree] = []
     spaces: list[bool] = []
+    rows: list[conllu.Row] = []
     for sentence in sentences:
         text, gold_spans = sentence.surface()
         spans = sorted(set(gold_spans))
         trees.append(retokenize(sentence.tree(), gold_spans, [text[a:b] for a, b in spans], spans))
         spaces += [text[end : end + 1] == " " for _, end in spans]
-    return _make_doc(vocab, trees, spaces)
+        words, sharing = dict(zip(gold_spans, sentence.words, strict=True)), Counter(gold_spans)
+        rows += [words[span] if sharing[span] == 1 else conllu.Row("", "") for span in spans]
+    return _make_doc(vocab, trees, spaces, rows)
 
 
-def _make_doc(vocab: Vocab, trees: Sequence[Tree], spaces: list[bool]) -> Doc:
+def _make_doc(
+    vocab: Vocab, trees: Sequence[Tree], spaces: list[bool], rows: Sequence[conllu.Row]
+) -> Doc:
+    """`rows` give the lemmas and features, which other components may learn."""
     trees = [_with_universal_pos(tree) for tree in trees]
     heads: list[int] = []
     for tree in trees:
@@ -177,6 +207,8 @@ def _make_doc(vocab: Vocab, trees: Sequence[Tree], spaces: list[bool]) -> Doc:
         deps=[label for tree in trees for label in tree.labels],
         pos=[name for tree in trees for name in tree.pos],
         tags=[name for tree in trees for name in tree.tags],
+        lemmas=["" if row.lemma == "_" else row.lemma for row in rows],
+        morphs=[row.feats if _FEATURES.fullmatch(row.feats) else "" for row in rows],
     )
 
 

@@ -25,7 +25,7 @@ def load_pipeline(
     else:
         try:
             nlp = spacy.load(model)
-        except (OSError, ValueError) as error:
+        except Exception as error:  # spaCy raises many kinds for a damaged pipeline
             cause = " ".join(str(error).split())
             raise UsageError(f"cannot load the pipeline {model!r}: {cause}") from None
     parsers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, GenParser)]

@@ -10,14 +10,15 @@ from spacy.language import Language
 from spacy.tokens import Span, Token
 
 from ..dependency import conllu
-from ..errors import FileError
-from ..files import PathName, content_suffix, read_lines
+from ..errors import FileError, UsageError
+from ..files import PathName, content_suffix, display_name, read_lines
 from ..nn.batching import take_chunks
 from ..pipeline.treebanks import CONLLU_SUFFIXES, sentence_doc
 
 # A paragraph is cut at the next line that seems to end a sentence once it has this many
 # characters, and at any line once it has ten times as many.
 _PARAGRAPH_SIZE = 10_000
+_LINES_TO_TELL_BY = 100
 _CHUNK_SIZE = 100_000  # characters parsed together
 
 
@@ -29,15 +30,23 @@ def parse_files(
     surprisal: bool = False,
     on_invalid: Callable[[FileError], None] | None = None,
 ) -> Iterator[conllu.Sentence]:
-    """Parse "text", "lines" with a sentence each, or "conllu"; "auto" goes by the suffix."""
+    """Parse "text", "lines" with a sentence each, or "conllu"; "auto" tells the last from text."""
     sentence_ids = itertools.count(1)
     for path in paths:
-        is_conllu = input_format == "auto" and content_suffix(path) in CONLLU_SUFFIXES
-        if is_conllu or input_format == "conllu":
-            sentences = conllu.read(path, needs_tree=False, on_invalid=on_invalid)
+        numbered = read_lines(path)
+        first = list(itertools.islice(numbered, _LINES_TO_TELL_BY))
+        numbered = itertools.chain(first, numbered)
+        if input_format == "conllu" or (input_format == "auto" and _is_conllu(path, first)):
+            sentences = conllu.parse_lines(numbered, display_name(path), False, on_invalid)
             yield from _parse_conllu(nlp, sentences, surprisal)
         else:
-            yield from _parse_text(nlp, path, input_format == "lines", sentence_ids, surprisal)
+            lines = (line for _, line in numbered)
+            yield from _parse_text(nlp, lines, input_format == "lines", sentence_ids, surprisal)
+
+
+def _is_conllu(path: PathName, lines: Iterable[tuple[int, str]]) -> bool:
+    row = next((line for _, line in lines if line.strip() and not line.startswith("#")), "")
+    return content_suffix(path) in CONLLU_SUFFIXES or conllu.looks_like_row(row)
 
 
 def _parse_conllu(
@@ -53,9 +62,8 @@ def _parse_conllu(
 
 
 def _parse_text(
-    nlp: Language, path: PathName, by_line: bool, sentence_ids: Iterator[int], surprisal: bool
+    nlp: Language, lines: Iterable[str], by_line: bool, sentence_ids: Iterator[int], surprisal: bool
 ) -> Iterator[conllu.Sentence]:
-    lines = (line for _, line in read_lines(path))
     texts = filter(None, map(_squeeze, lines if by_line else _paragraphs(lines)))
     for chunk in take_chunks(texts, len, _CHUNK_SIZE):
         parsed = []
@@ -103,6 +111,8 @@ def _blank_row(token: Token, sentence: Span) -> conllu.Row:
 def _fill_in(sentence: conllu.Sentence, span: Span, surprisal: bool) -> None:
     """Write the tree, and the lemmas and tags that the sentence lacks. The rest is kept."""
     places = [place for place, row in enumerate(sentence.rows) if row.is_word]
+    if len(places) != len(span):
+        raise UsageError("the pipeline merges or splits tokens, so it cannot keep CoNLL-U's words")
     for place, token in zip(places, span, strict=True):
         row = sentence.rows[place]
         is_root = token.head.i == token.i

@@ -69,9 +69,10 @@ def log_partition(scores: TreeScores, lengths: Sequence[int]) -> Tensor:
 
 def arc_marginals(scores: TreeScores, lengths: Sequence[int]) -> Tensor:
     """The probability of each arc, [sentences, dependent, head]: the partition's gradient."""
-    with torch.enable_grad():
-        arcs = scores.arcs.detach().requires_grad_()
-        total = log_partition(scores._replace(arcs=arcs), lengths).sum()
+    with torch.inference_mode(False), torch.enable_grad():
+        push, pop, left, right, arcs = (table.detach().clone() for table in scores[:5])
+        copy = TreeScores(push, pop, left, right, arcs.requires_grad_(), scores.weight)
+        total = log_partition(copy, lengths).sum()
         return torch.autograd.grad(total, arcs)[0]
 
 

@@ -78,6 +78,7 @@ class ChartPrefix(Prefix):
     def extend(self, word: str | Marker) -> ChartPrefix:
         from ..chart import compiled  # numba is slow to import
 
+        word = getattr(word, "text", word)  # of a token
         if not isinstance(word, str | Marker):
             raise UsageError(f"a word must be a string or a marker, not {type(word).__name__}")
         seen = normalize(word) if isinstance(word, str) else word
