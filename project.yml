@@ -1,34 +1,50 @@
 title: spacy_genparse
 description: >-
-  Trains, scores and packages the parser. Variables are overridden after a dot:
+  Trains, scores and packages the parsers. Variables are overridden after a dot:
   `spacy project run train . --vars.data DIR`.
 
 vars:
-  # A folder that holds the English treebanks. If it is empty, they are downloaded.
+  # A folder that holds the English corpora. If it is empty, they are downloaded.
   data: ""
+  gpu: -1
+  package_name: genparse
+  package_version: 0.1.0
+  # For genparser.
   lang: en
   train: assets/train
   dev: assets/dev
   test: assets/test
   steps: 14000
-  gpu: -1
-  package_name: genparse
-  package_version: 0.1.0
+  # For mrs_parser. The config may also be mrs_stack or mrs_eds.
+  mrs_config: mrs_parser
+  mrs_train: assets/mrs/train.jsonl
+  mrs_dev: assets/mrs/dev.jsonl
+  mrs_test: assets/mrs/test.jsonl
+  semi: assets/mrs/semi/erg.smi
+  mrs_steps: 9000
 
 directories: [assets, training, metrics, packages]
 
 workflows:
-  train: [data, train-genparser]
-  all: [data, train-genparser, evaluate, package]
+  train: [data, data-mrs, train-genparser, train-mrs]
+  genparser: [data, train-genparser, evaluate-genparser]
+  mrs: [data-mrs, train-mrs, evaluate-mrs]
+  evaluate: [evaluate-genparser, evaluate-mrs]
+  all: [data, data-mrs, train-genparser, train-mrs, evaluate-genparser, evaluate-mrs, package]
   # This made spacy_genparse/weights/.
-  weights: [data, train-genparser, export-weights]
+  weights: [data, data-mrs, train-genparser, train-mrs, export-weights]
 
 # No command lists its outputs: one that did would be skipped when only a variable has changed.
 commands:
   - name: data
     help: Download the English treebanks, or take them from the folder `data`
     script:
-      - "python scripts/prepare_data.py assets --local '${vars.data}'"
+      - "python scripts/prepare_data.py ud assets --local '${vars.data}'"
+
+  - name: data-mrs
+    help: Download Redwoods and the SEM-I, or take them from the folder `data`
+    script:
+      - "python scripts/prepare_data.py mrs assets --local '${vars.data}'"
 
   - name: train-genparser
     help: Train genparser on `train`, choosing the best checkpoint on `dev`
@@ -38,8 +54,17 @@ commands:
         --paths.train '${vars.train}' --paths.dev '${vars.dev}' --nlp.lang ${vars.lang}
         --training.optimizer.learn_rate.total_steps ${vars.steps} --gpu-id ${vars.gpu}
 
-  - name: evaluate
-    help: Score the trained pipeline on `test`
+  - name: train-mrs
+    help: Train mrs_parser on `mrs_train`, choosing the best checkpoint on `mrs_dev`
+    script:
+      - >-
+        python scripts/run_spacy.py train configs/${vars.mrs_config}.cfg
+        --output training/${vars.mrs_config} --paths.train '${vars.mrs_train}'
+        --paths.dev '${vars.mrs_dev}' --paths.semi '${vars.semi}'
+        --training.optimizer.learn_rate.total_steps ${vars.mrs_steps} --gpu-id ${vars.gpu}
+
+  - name: evaluate-genparser
+    help: Score the trained genparser on `test`
     script:
       - >-
         python -m spacy_genparse evaluate '${vars.test}' --model training/genparser/model-best
@@ -47,14 +72,25 @@ commands:
       - >-
         python -c "print(open('metrics/genparser.json').read())"
 
-  - name: package
-    help: Make the trained pipeline an installable wheel
+  - name: evaluate-mrs
+    help: Score the trained mrs_parser on `mrs_test`
     script:
       - >-
-        python -m spacy package training/genparser/model-best packages --build wheel --force
+        python -m spacy_genparse evaluate '${vars.mrs_test}'
+        --model training/${vars.mrs_config}/model-best --output metrics/${vars.mrs_config}.json
+      - >-
+        python -c "print(open('metrics/${vars.mrs_config}.json').read())"
+
+  - name: package
+    help: Join whichever components were trained, and make them an installable wheel
+    script:
+      - python scripts/join_pipelines.py training genparser ${vars.mrs_config}
+      - >-
+        python -m spacy package training/joined packages --build wheel --force
         --name ${vars.package_name} --version ${vars.package_version}
 
   - name: export-weights
-    help: Replace the packaged weights with the trained ones
+    help: Replace the packaged weights with whichever were trained
     script:
-      - python scripts/export_weights.py training/genparser/model-best spacy_genparse/weights
+      - python scripts/join_pipelines.py training genparser mrs_parser
+      - python scripts/export_weights.py training/joined spacy_genparse/weights

@@ -1,7 +1,6 @@
-"""Gather the English treebanks under assets/, from a local folder or from upstream.
+"""Gather an English corpus under assets/, from a local folder or from upstream.
 
-A local folder is searched, and never written to. It needs en_ewt-ud-{train,dev,test}.conllu
-and en_gumopen-ud-train.conllu, plain or compressed.
+A local folder is searched, and never written to. docs/training.md says what it must hold.
 """
 
 from __future__ import annotations
@@ -9,16 +8,19 @@ from __future__ import annotations
 import argparse
 import sys
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+
+import redwoods
 
 from spacy_genparse.errors import FileError, GenparseError
 from spacy_genparse.files import content_suffix, read_lines, write_atomically
 
-UPSTREAM = "https://raw.githubusercontent.com/UniversalDependencies"
+UPSTREAM = "https://raw.githubusercontent.com"
 # Both commits are release 2.16.
-EWT = "UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb"
-GUM = "UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b/not-to-release/sources"
+EWT = "UniversalDependencies/UD_English-EWT/15d613d8447b3478787d4c278730a1e48a945efb"
+GUM = "UniversalDependencies/UD_English-GUM/afb41ee9bca57991125814fa04d96a0e61470c8b"
 
 # The training documents of the genres whose texts allow commercial use.
 OPEN_GUM = {
@@ -44,54 +46,84 @@ SOURCES = {
         for split in ("train", "dev", "test")
     },
     "train/en_gumopen-ud-train.conllu": [
-        f"{GUM}/GUM_{genre}_{name}.conllu"
+        f"{GUM}/not-to-release/sources/GUM_{genre}_{name}.conllu"
         for genre, names in OPEN_GUM.items()
         for name in names.split()
     ],
 }
 
 
-def copy_local(folder: Path, name: str) -> Iterator[bytes]:
+def find_local(folder: Path, name: str) -> Path:
     if not folder.is_dir():
         raise FileError("there is no such folder", folder)
-    found = [path for path in sorted(folder.rglob(f"{name}*")) if content_suffix(path) == ".conllu"]
-    if not found:
-        raise FileError(f"the folder has no {name}, plain or compressed", folder)
-    return (f"{line}\n".encode() for _, line in read_lines(found[0]))
+    for path in sorted(folder.rglob(f"{name}*")):
+        if content_suffix(path) == Path(name).suffix:
+            return path
+    raise FileError(f"the folder has no {name}, plain or compressed", folder)
 
 
-def download(upstream: str, paths: list[str]) -> Iterator[bytes]:
-    for path in paths:
-        url = f"{upstream}/{path}"
-        try:
-            with urllib.request.urlopen(url, timeout=60) as response:
-                content = response.read()
-        except OSError as error:
-            cause = f"cannot be downloaded ({error}); for a local folder, pass --vars.data DIR"
-            raise FileError(cause, url) from None
-        yield content.rstrip() + b"\n\n"
+def copy(source: Path, target: Path) -> None:
+    save(target, (f"{line}\n".encode() for _, line in read_lines(source)))
 
 
-def prepare(destination: Path, local: str, upstream: str) -> None:
+def download(url: str) -> bytes:
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response:
+            return bytes(response.read())
+    except OSError as error:
+        cause = f"cannot be downloaded ({error}); for a local folder, pass --vars.data DIR"
+        raise FileError(cause, url) from None
+
+
+def save(target: Path, parts: Iterable[bytes]) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with write_atomically(target) as file:
+        file.writelines(parts)
+    print(f"Wrote {target}", file=sys.stderr)
+
+
+def prepare_ud(destination: Path, local: str, upstream: str) -> None:
     for name, paths in SOURCES.items():
         target = destination / name
-        if target.exists() and not local:
-            continue
-        parts = copy_local(Path(local), target.name) if local else download(upstream, paths)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with write_atomically(target) as file:
-            file.writelines(parts)
-        print(f"Wrote {target}", file=sys.stderr)
+        if local:
+            copy(find_local(Path(local), target.name), target)
+        elif not target.exists():
+            save(target, (download(f"{upstream}/{path}").rstrip() + b"\n\n" for path in paths))
+
+
+def prepare_mrs(destination: Path, local: str, upstream: str) -> None:
+    folder = destination / "mrs"
+    if local:
+        semi = find_local(Path(local), redwoods.SEMI_FILES[0]).parent
+        for name in redwoods.SEMI_FILES:
+            copy(semi / name, folder / "semi" / name)
+        for split in redwoods.PROFILES:
+            copy(find_local(semi.parent, f"{split}.jsonl"), folder / f"{split}.jsonl")
+        return
+    # A compressed table is saved under its plain name: readers go by the content.
+    files = {f"semi/{name}": f"etc/{name}" for name in redwoods.SEMI_FILES}
+    for profile in chain(*redwoods.PROFILES.values()):
+        for name in redwoods.PROFILE_FILES:
+            files[f"profiles/{profile}/{Path(name).stem}"] = f"tsdb/gold/{profile}/{name}"
+    for name, path in files.items():
+        if not (folder / name).exists():
+            save(folder / name, [download(f"{upstream}/{redwoods.ERG}/{path}")])
+    held_out: set[str] = set()
+    for split, names in redwoods.PROFILES.items():
+        profiles = (folder / "profiles" / name for name in names)
+        save(folder / f"{split}.jsonl", redwoods.to_json_lines(profiles, held_out))
 
 
 def main() -> None:
+    corpora = {"ud": prepare_ud, "mrs": prepare_mrs}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", choices=corpora)
     parser.add_argument("destination", type=Path)
     parser.add_argument("--local", default="", help="a folder to take the files from")
     parser.add_argument("--upstream", default=UPSTREAM, help="a mirror's address")
     options = parser.parse_args()
     try:
-        prepare(options.destination, options.local, options.upstream)
+        corpora[options.corpus](options.destination, options.local, options.upstream)
     except GenparseError as error:
         sys.exit(str(error))
 

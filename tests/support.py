@@ -3,9 +3,13 @@
 import subprocess
 import sys
 
+import pytest
+from delphin.mrs import is_well_formed
 from pytest import approx
 
 from spacy_genparse.dependency.trees import find_fault
+
+each_component = pytest.mark.parametrize("name", ["genparser", "mrs_parser"])
 
 
 def tree_of(tokens):
@@ -18,6 +22,8 @@ def surprisals(tokens):
 
 
 def assert_same_analysis(first, second):
+    assert graph_of(first) == graph_of(second)
+    assert [t.is_sent_start for t in first][1:] == [t.is_sent_start for t in second][1:]
     assert tree_of(first) == tree_of(second)
     assert [token.tag_ for token in first] == [token.tag_ for token in second]
     # Single-precision sums round differently in batches of different shapes.
@@ -47,3 +53,26 @@ def conllu_text(block):
             line = "\t".join([number, form, "_", "_", "_", "_", head, label, "_", misc])
         lines.append(line)
     return "\n".join(lines) + "\n\n"
+
+
+def graph_of(tokens):
+    """What a graph says, with spans in words from the first token; None if there is none."""
+    if (graph := tokens._.mrs_graph) is None:
+        return None
+    words = [token.i for token in tokens if not token.is_space]
+
+    def describe(node):
+        span = node.span and (words.index(node.span.start), words.index(node.span.end - 1))
+        return node.predicate, span, node.constant, node.type, node.properties
+
+    edges = [(describe(e.source), e.role, e.post, describe(e.target)) for e in graph.edges]
+    return [list(map(describe, nodes)) for nodes in (graph.nodes, graph.tops, graph.indexes)], edges
+
+
+def assert_well_formed(graph):
+    """PyDelphin's conditions, one edge a role, and one quantifier an instance."""
+    assert is_well_formed(graph.to_mrs())
+    roles = [(edge.source, edge.role) for edge in graph.edges if edge.role != "MOD"]
+    assert len(set(roles)) == len(roles)
+    bound = sorted(edge.target.id for edge in graph.edges if edge.role == "RSTR")
+    assert bound == [node.id for node in graph.nodes if node.type == "x"]

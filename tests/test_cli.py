@@ -5,6 +5,7 @@ import sys
 import unicodedata
 
 import pytest
+from delphin.codecs import dmrsjson
 from pytest import approx
 from support import conllu_text, run_python
 from thinc.api import Config
@@ -99,6 +100,8 @@ def test_a_malformed_sentence_stops_the_run_or_is_skipped(genparse, tmp_path):
         ("parse in.txt --model numpy", "cannot load the pipeline 'numpy'"),
         ("parse in.txt --device cuda:128", "no such GPU"),
         ("evaluate in.txt", "in.txt:1: expected 10 columns"),
+        ("parse in.txt --output-format eds --surprisal", "needs --output-format conllu"),
+        ("evaluate in.txt.jsonl", "in.txt.jsonl: cannot be read"),
         ("config missing", "choose from: genparser"),
     ],
 )
@@ -124,5 +127,24 @@ def test_evaluating_a_trained_pipeline(genparse, toy_nlp, toy_dev, tmp_path, opt
 
 
 def test_configs_are_listed_and_printed(genparse):
-    assert genparse("config") == (0, "genparser\n", "")
+    assert genparse("config") == (0, "genparser\nmrs_eds\nmrs_parser\nmrs_stack\n", "")
     assert Config().from_str(genparse("config genparser")[1])["nlp"]["pipeline"] == ["genparser"]
+
+
+def test_graphs_are_written_with_offsets_into_their_sentence(genparse):
+    status, output, _ = genparse(
+        "parse in.txt --output-format dmrsjson", txt="Owls hunt. Mice hide."
+    )
+    assert status == 0
+    assert [(d.surface, d[d.top].cfrom) for d in dmrsjson.loads(output)] == [
+        ("Owls hunt.", 5),
+        ("Mice hide.", 5),
+    ]
+    assert dmrsjson.loads(genparse("parse in.txt --output-format dmrsjson", txt="")[1]) == []
+
+
+@pytest.mark.parametrize("name", ["jsonl", "simplemrs"])
+def test_a_parsers_own_graphs_score_full_marks(genparse, name):
+    text = "Kim saw the old dog. Mice hide."
+    assert genparse(f"parse in.txt --output-format {name} -o out.mrs", txt=text) == (0, "", "")
+    assert json.loads(genparse("evaluate out.mrs")[1])["edm_props_f"] == 1

@@ -1,4 +1,4 @@
-"""What the packaged parser does to Docs of every shape."""
+"""What the packaged components do to Docs of every shape."""
 
 import math
 import unicodedata
@@ -16,6 +16,7 @@ from support import assert_is_tree, assert_same_analysis, surprisals, tree_of
 
 from spacy_genparse import StaleAnnotationError
 from spacy_genparse.dependency.model import Measures
+from spacy_genparse.pipeline.treebanks import sentence_doc
 
 TEXTS = [
     "Everybody wants to meet John.",
@@ -59,13 +60,14 @@ def test_earlier_tags_are_kept_and_do_not_reach_the_model(nlp):
     assert (tree_of(doc), surprisals(doc)) == (tree_of(plain), surprisals(plain))
 
 
-def test_preset_boundaries_are_kept(nlp):
-    doc = nlp.make_doc("Owls hunt mice hide. Cats sleep. Dogs bark.")
+def test_preset_boundaries_are_kept(each_nlp):
+    doc = each_nlp.make_doc("Owls hunt mice hide. Cats sleep. Dogs bark.")
     doc[2].is_sent_start, doc[5].is_sent_start = True, False
-    sentences = list(nlp(doc).sents)
+    sentences = list(each_nlp(doc).sents)
     assert [s.text for s in sentences] == ["Owls hunt", "mice hide. Cats sleep.", "Dogs bark."]
     for sentence in sentences:
-        assert_is_tree(sentence)
+        alone = sentence_doc(each_nlp.vocab, [token.text for token in sentence])
+        assert_same_analysis(sentence, each_nlp(alone))
 
 
 def test_it_follows_a_sentencizer():
@@ -75,9 +77,9 @@ def test_it_follows_a_sentencizer():
     assert [s.text for s in nlp("Go. Now; or stay").sents] == ["Go. Now;", "or stay"]
 
 
-def test_parsing_twice_changes_nothing(nlp):
+def test_parsing_twice_changes_nothing(each_nlp):
     for text in TEXTS:
-        assert_same_analysis(nlp(nlp(text)), nlp(text))
+        assert_same_analysis(each_nlp(each_nlp(text)), each_nlp(text))
 
 
 @pytest.mark.parametrize("text", ["Owls\n hunt  mice.\n\n", "\n Owls\thunt\xa0mice."])
@@ -111,17 +113,17 @@ def test_empty_texts_keep_their_places(nlp, parser):
         assert len(parser.n_best(doc, 1)) == bool(len(doc))
 
 
-def test_a_result_does_not_depend_on_the_batch(nlp):
-    for doc, text in zip(nlp.pipe(TEXTS * 3), TEXTS * 3, strict=True):
-        assert_same_analysis(doc, nlp(text))
+def test_a_result_does_not_depend_on_the_batch(each_nlp):
+    for doc, text in zip(each_nlp.pipe(TEXTS * 3), TEXTS * 3, strict=True):
+        assert_same_analysis(doc, each_nlp(text))
 
 
-def test_threads_may_share_a_new_pipeline(nlp):
+def test_threads_may_share_a_new_pipeline(each_nlp):
     shared = spacy.blank("en")
-    shared.add_pipe("genparser")
+    shared.add_pipe(*each_nlp.pipe_names)
     with ThreadPoolExecutor(4) as pool:
         docs = list(pool.map(shared, TEXTS * 8))
-    for doc, expected in zip(docs, nlp.pipe(TEXTS * 8), strict=True):
+    for doc, expected in zip(docs, each_nlp.pipe(TEXTS * 8), strict=True):
         assert_same_analysis(doc, expected)
 
 
@@ -134,10 +136,10 @@ def test_threads_may_share_a_new_pipeline(nlp):
         (unicodedata.normalize("NFD", "A naïve fiancée!"), "A naïve fiancée!"),
     ],
 )
-def test_typography_changes_nothing(nlp, fancy, plain):
-    doc = nlp(fancy)
+def test_typography_changes_nothing(each_nlp, fancy, plain):
+    doc = each_nlp(fancy)
     assert doc.text == fancy
-    assert_same_analysis(doc, nlp(plain))
+    assert_same_analysis(doc, each_nlp(plain))
 
 
 @settings(max_examples=60)

@@ -5,11 +5,12 @@ import pytest
 import spacy
 import torch
 import toy
+import toy_graphs
 from pytest import approx
 from support import surprisals, tree_of
 
 from spacy_genparse.pipeline.treebanks import Treebank
-from spacy_genparse.tools.evaluation import evaluate
+from spacy_genparse.tools.evaluation import evaluate, evaluate_graphs
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -50,3 +51,13 @@ def test_it_learns_and_opens_on_the_cpu(toy_train, toy_dev):
     nlp.get_pipe("genparser").device = "cuda"
     saved = toy.train(nlp, toy_train, steps=150).to_bytes()
     assert evaluate(toy.new_pipeline().from_bytes(saved), Treebank([toy_dev]))["dep_las"] > 0.85
+
+
+@pytest.mark.parametrize("model", toy_graphs.MODELS)
+def test_a_graph_model_learns_and_parses_as_on_the_cpu(toy_bank, toy_dev_bank, model):
+    nlp = toy_graphs.new_pipeline(model)
+    nlp.get_pipe("mrs_parser").device = "cuda"
+    toy_graphs.train(nlp, toy_bank, steps=200)
+    on_cpu = toy_graphs.new_pipeline(model).from_bytes(nlp.to_bytes())
+    first, second = (evaluate_graphs(each, [toy_dev_bank])["edm_f"] for each in (nlp, on_cpu))
+    assert 0.9 < first == approx(second, abs=0.01)

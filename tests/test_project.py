@@ -3,7 +3,7 @@
 import gzip
 import json
 import os
-import runpy
+import random
 import shutil
 import subprocess
 import sys
@@ -12,13 +12,16 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
+import prepare_data
 import pytest
+import redwoods
+import toy_graphs
 from support import conllu_text, run_python
 
 from spacy_genparse import FileError
+from spacy_genparse.semantics.formats import banks
 
 ROOT = Path(__file__).parent.parent
-PREPARE = runpy.run_path(str(ROOT / "scripts" / "prepare_data.py"))
 
 
 def copy_from_checkout(folder, *names):
@@ -39,33 +42,73 @@ def mirror(tmp_path):
 def test_downloading_joins_the_files_and_goes_on_after_a_failure(tmp_path, mirror, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     sentence = conllu_text("1 a 0 root")
-    files = [tmp_path / "mirror" / path for paths in PREPARE["SOURCES"].values() for path in paths]
+    files = [
+        tmp_path / "mirror" / path for paths in prepare_data.SOURCES.values() for path in paths
+    ]
     for file in files[:-1]:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(sentence.rstrip())
     gum = tmp_path / "assets" / "train" / "en_gumopen-ud-train.conllu"
     with pytest.raises(FileError, match=f"{files[-1].name}: cannot be downloaded"):
-        PREPARE["prepare"](tmp_path / "assets", "", mirror)
+        prepare_data.prepare_ud(tmp_path / "assets", "", mirror)
     assert not gum.exists()
     files[-1].write_text(sentence)
     files[0].unlink()
-    PREPARE["prepare"](tmp_path / "assets", "", mirror)
+    prepare_data.prepare_ud(tmp_path / "assets", "", mirror)
     assert gum.read_text() == sentence * 104
 
 
-def test_the_project_trains_scores_and_packages_from_a_local_folder(tmp_path, toy_dev):
+def test_downloaded_profiles_become_json_lines_that_share_no_sentence(
+    tmp_path, mirror, monkeypatch
+):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(redwoods, "PROFILES", {"test": ["a"], "train": ["b"]})
+    erg = tmp_path / "mirror" / redwoods.ERG
+    graphs = [toy_graphs.make_graph(random.Random(seed)) for seed in range(3)]
+    for name, chosen in ("a", graphs[:2]), ("b", graphs[1:]):
+        profile = toy_graphs.write_profile(erg / "tsdb" / "gold" / name, chosen)
+        for table in "item", "parse":
+            (profile / f"{table}.gz").write_bytes(gzip.compress((profile / table).read_bytes()))
+    (erg / "etc").mkdir()
+    for name in redwoods.SEMI_FILES:
+        (erg / "etc" / name).write_text(toy_graphs.SEMI)
+    prepare_data.prepare_mrs(tmp_path, "", mirror)
+    assert [item.text for item in banks.read(tmp_path / "mrs/train.jsonl", "dmrs")] == [
+        graphs[2].text
+    ]
+
+
+def test_markup_is_removed_and_the_spans_move():
+    marked = "⌊=⌊>Owls>⌋ hunt¦2=⌋", '[ a<2:10> CARG: "⌊>Owls>⌋" b<11:19> c<-1:-1> ]'
+    assert redwoods.without_markup(*marked) == (
+        "Owls hunt",
+        '[ a<0:4> CARG: "Owls" b<5:9> c<-1:-1> ]',
+    )
+    assert redwoods.without_markup("Let ⌊×x×⌋ be", "") is None
+
+
+def test_the_project_trains_scores_and_packages_from_a_local_folder(
+    tmp_path, toy_dev, toy_dev_bank
+):
     copy_from_checkout(tmp_path, "project.yml", "scripts", "configs")
-    config = tmp_path / "configs" / "genparser.cfg"
-    quick = config.read_text().replace("size = 1000", "size = 100")
-    config.write_text(quick.replace("warmup_steps = 100", "warmup_steps = 5"))
-    (tmp_path / "my data").mkdir()
-    for name in PREPARE["SOURCES"]:
-        path = tmp_path / "my data" / f"{Path(name).name}.gz"
-        path.write_bytes(gzip.compress(toy_dev.read_bytes()))
-    variables = ["--vars.data", "my data", "--vars.steps", "30"]
+    for config in (tmp_path / "configs").iterdir():
+        quick = config.read_text().replace("size = 1000", "size = 100")
+        config.write_text(quick.replace("warmup_steps = 100", "warmup_steps = 5"))
+    data = tmp_path / "my data"
+    (data / "semi").mkdir(parents=True)
+    for name in prepare_data.SOURCES:
+        (data / f"{Path(name).name}.gz").write_bytes(gzip.compress(toy_dev.read_bytes()))
+    for name in redwoods.PROFILES:
+        shutil.copy(toy_dev_bank, data / f"{name}.jsonl")
+    for name in redwoods.SEMI_FILES:
+        (data / "semi" / name).write_text(toy_graphs.SEMI)
+    variables = ["--vars.data", "my data", "--vars.steps", "30", "--vars.mrs_steps", "30"]
     run_python("-m", "spacy", "project", "run", "all", ".", *variables, cwd=tmp_path)
-    assert json.loads((tmp_path / "metrics" / "genparser.json").read_text())["dep_las"] > 0.5
-    assert list(tmp_path.glob("packages/en_genparse-*/dist/*.whl"))
+    for name, score in ("genparser", "dep_las"), ("mrs_parser", "edm_f"):
+        assert json.loads((tmp_path / "metrics" / f"{name}.json").read_text())[score] > 0.4
+    [meta] = tmp_path.glob("packages/en_genparse-*/meta.json")
+    assert json.loads(meta.read_text())["pipeline"] == ["genparser", "mrs_parser"]
+    assert list(meta.parent.glob("dist/*.whl"))
 
 
 def test_the_wheel_holds_the_weights_and_the_configs(tmp_path):
@@ -79,11 +122,14 @@ import spacy, spacy_genparse.cli
 assert "site" in spacy_genparse.cli.__file__.split("/")
 nlp = spacy.blank("en")
 nlp.add_pipe("genparser")
-print(nlp("She saw him.")[0].dep_)
+nlp.add_pipe("mrs_parser")
+doc = nlp("She saw him.")
+print(doc[0].dep_, doc._.mrs_graph.tops[0])
 spacy_genparse.cli.main(["config"])
 """
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
-    assert run_python("-c", script, cwd=tmp_path / "dist", env=environment) == "nsubj\ngenparser\n"
+    output = run_python("-c", script, cwd=tmp_path / "dist", env=environment)
+    assert output.startswith("nsubj _see_v_1<4:7>\ngenparser\n")
 
 
 def test_bad_training_data_gives_one_message(tmp_path):

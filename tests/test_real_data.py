@@ -1,13 +1,20 @@
 """Real treebanks, found through GENPARSE_DATA. Only dev and training files are read."""
 
 import gzip
+from collections import Counter
+from itertools import islice
 
 import pytest
+import spacy
 
 from spacy_genparse.dependency import conllu
 from spacy_genparse.dependency.pseudo_projective import lift, lower
+from spacy_genparse.pipeline.graph_gold import gold_graphs
+from spacy_genparse.pipeline.graphbanks import gold_example
 from spacy_genparse.pipeline.treebanks import Treebank
-from spacy_genparse.tools.evaluation import evaluate
+from spacy_genparse.semantics.formats import banks
+from spacy_genparse.semantics.transitions import State, generation_words, oracle, order_nodes
+from spacy_genparse.tools.evaluation import evaluate, evaluate_graphs
 
 
 @pytest.mark.parametrize("name", ["en_ewt", "en_gumopen", "la_circse", "hy_bsut"])
@@ -37,3 +44,29 @@ def test_the_packaged_weights_keep_their_accuracy(
     monkeypatch.setattr(nlp.get_pipe("genparser"), "lookahead", lookahead)
     treebank = Treebank([data / "ud" / "en_ewt-ud-dev.conllu.gz"])
     assert evaluate(nlp, treebank, raw_text=raw_text)["dep_las"] > floor
+
+
+@pytest.mark.parametrize("order", ["monotone", "in-order"])
+def test_the_oracle_rebuilds_redwoods_graphs(data, order):
+    nlp, found, total = spacy.blank("en"), 0, 0
+    for item in islice(banks.read(data / "mrs" / "train.jsonl.xz", "dmrs"), 0, 4000, 2):
+        [(_, graph)] = gold_graphs(gold_example(nlp, item), Counter())
+        structure = graph.structure
+        structure = structure.reordered(order_nodes(structure, generation_words(structure), order))
+        state = State()
+        for action in oracle(structure):
+            state.apply(action)
+        # The direction of an undirected link is lost, and here counts against the oracle.
+        found += state.generated + len(set(state.links) & set(structure.links))
+        total += len(structure.nodes) + len(structure.links)
+    assert found > 0.99 * total
+
+
+def test_a_native_profile_is_read_and_parsed_well(mrs_nlp, data):
+    profile = data / "mrs" / "profiles" / "mrs"
+    assert len(list(banks.read(profile, "eds"))) == 107
+    assert evaluate_graphs(mrs_nlp, [profile])["edm_f"] > 0.9
+
+
+def test_the_packaged_graph_parser_keeps_its_accuracy(mrs_nlp, data):
+    assert evaluate_graphs(mrs_nlp, [data / "mrs" / "dev.jsonl.xz"])["edm_f"] > 0.88

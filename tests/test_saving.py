@@ -10,7 +10,7 @@ import spacy
 import toy
 from pytest import approx
 from spacy.tokens import Doc, DocBin, Token
-from support import assert_same_analysis, run_python, surprisals, tree_of
+from support import assert_same_analysis, each_component, graph_of, run_python, surprisals, tree_of
 
 import spacy_genparse
 from spacy_genparse import GenparseError, UsageError, WeightsError
@@ -41,24 +41,26 @@ def through_doc_bin(doc):
     ],
     ids=["bytes", "pickle", "DocBin", "copy"],
 )
-def test_annotations_come_back_equal(nlp, round_trip):
-    doc = nlp(TEXT)
-    assert results(round_trip(doc)) == results(doc)
+def test_annotations_come_back_equal(each_nlp, round_trip):
+    doc = each_nlp(TEXT)
+    copy = round_trip(doc)
+    assert (results(copy), copy._.mrs_graph) == (results(doc), doc._.mrs_graph)
 
 
-def test_a_new_process_reads_docs_after_registering_the_extensions(nlp, tmp_path):
-    doc = nlp(TEXT)
+def test_a_new_process_reads_docs_after_registering_the_extensions(each_nlp, tmp_path):
+    doc = each_nlp(TEXT)
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "docs.spacy")
     script = """
 import sys, spacy, spacy_genparse
 from spacy.tokens import DocBin, Token
 vocab = spacy.blank("en").vocab
-assert not Token.has_extension("surprisal") and "numba" not in sys.modules
+assert not Token.has_extension("surprisal") and not {"numba", "delphin"} & set(sys.modules)
 spacy_genparse.register_extensions()
 [doc] = DocBin().from_disk("docs.spacy").get_docs(vocab)
-print([token._.surprisal for token in doc])
+print([token._.surprisal for token in doc], doc._.mrs_graph and doc._.mrs_graph.edges)
 """
-    assert json.loads(run_python("-c", script, cwd=tmp_path)) == surprisals(doc)
+    edges = doc._.mrs_graph and doc._.mrs_graph.edges
+    assert run_python("-c", script, cwd=tmp_path) == f"{surprisals(doc)} {edges}\n"
 
 
 def test_a_doc_in_a_newer_format_is_refused(nlp):
@@ -98,14 +100,14 @@ def test_a_pipeline_survives_bytes_pickle_and_sourcing(toy_nlp):
         assert copy.pipe_labels == toy_nlp.pipe_labels
 
 
-def test_a_saved_pipeline_holds_the_packaged_weights(nlp, tmp_path, monkeypatch):
+def test_a_saved_pipeline_holds_the_packaged_weights(each_nlp, tmp_path, monkeypatch):
     unused = spacy.blank("en")
-    unused.add_pipe("genparser")
+    unused.add_pipe(*each_nlp.pipe_names)
     unused.to_disk(tmp_path / "en")
     monkeypatch.setattr(component, "PACKAGED_WEIGHTS", tmp_path / "gone")
     loaded = spacy.load(tmp_path / "en")
-    assert_same_analysis(loaded(TEXT), nlp(TEXT))
-    assert loaded.config["components"]["genparser"]["device"] == "auto"
+    assert_same_analysis(loaded(TEXT), each_nlp(TEXT))
+    assert loaded.config["components"][loaded.pipe_names[0]]["device"] == "auto"
 
 
 def test_a_pipeline_saved_for_a_missing_gpu_opens(toy_nlp, tmp_path):
@@ -156,8 +158,9 @@ def test_bad_weights_are_named_with_their_cause(
         (spacy.load(tmp_path) if kind == "saved" else toy.new_pipeline("en"))(TEXT)
 
 
-def test_the_packaged_weights_are_small_enough():
-    assert (component.PACKAGED_WEIGHTS / "genparser.safetensors").stat().st_size <= 15_000_000
+@each_component
+def test_the_packaged_weights_are_small_enough(name):
+    assert (component.PACKAGED_WEIGHTS / f"{name}.safetensors").stat().st_size <= 15_000_000
 
 
 def test_the_first_formats_still_open(tmp_path):
@@ -167,6 +170,17 @@ def test_the_first_formats_still_open(tmp_path):
     [saved] = DocBin().from_disk(FORMATS / "1" / "docs.spacy").get_docs(loaded.vocab)
     assert results(saved) == json.loads((FORMATS / "1" / "results.json").read_text())
     assert_same_analysis(loaded(saved.text), saved)
+
+
+@pytest.mark.parametrize("model", ["node", "stack"])
+def test_the_first_graph_formats_still_open(tmp_path, model):
+    """A new process needs no import of ours for them."""
+    shutil.unpack_archive(FORMATS / "1" / f"{model}_graph_pipeline.zip", tmp_path)
+    loaded = spacy.load(tmp_path)
+    [saved] = DocBin().from_disk(FORMATS / "1" / "graph_docs.spacy").get_docs(loaded.vocab)
+    assert graph_of(loaded(saved.text)) == graph_of(saved)
+    script = f"import spacy; print(spacy.load('.')({saved.text!r})._.mrs_graph.tops)"
+    assert run_python("-c", script, cwd=tmp_path) == "(_hunt_v_1<4:10>,)\n"
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -179,10 +193,11 @@ if __name__ == "__main__":
     torch.set_num_threads(2)
     nlp = spacy.blank("en")
     nlp.add_pipe("genparser")
+    nlp.add_pipe("mrs_parser")
     texts = [f"The {{n}} owls hunt mice. They hide." * (n % 4) for n in range(200)]
     alone = list(nlp.pipe(texts))
     for one, other in zip(alone, nlp.pipe(texts, n_process=2, batch_size=50), strict=True):
-        assert one.to_json() == other.to_json()
+        assert (one.to_json(), one._.mrs_graph) == (other.to_json(), other._.mrs_graph)
         assert abs(one._.log_prob - other._.log_prob) < 1e-3
     print(len(alone))
 """)

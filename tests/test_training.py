@@ -14,7 +14,7 @@ import toy
 from pytest import approx
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
-from support import assert_same_analysis, conllu_text, run_python, surprisals
+from support import assert_same_analysis, conllu_text, each_component, run_python, surprisals
 from thinc.api import Adam
 
 from spacy_genparse import FileError, TrainingDataError, UsageError, WeightsError
@@ -24,16 +24,6 @@ from spacy_genparse.tools.evaluation import evaluate
 
 CONFIG = Path(__file__).parent.parent / "configs" / "genparser.cfg"
 TEXT = "The owl sees the cat."
-ENCODER = {
-    "@architectures": "spacy.HashEmbedCNN.v2",
-    "width": 16,
-    "depth": 1,
-    "embed_size": 100,
-    "window_size": 1,
-    "maxout_pieces": 2,
-    "subword_features": False,
-    "pretrained_vectors": None,
-}
 LISTENER = {"@architectures": "spacy.Tok2VecListener.v1", "width": 16, "upstream": "*"}
 
 
@@ -61,15 +51,17 @@ def test_spacy_train_with_the_stock_config(toy_train, toy_dev, tmp_path):
     assert (las, perplexity) == approx((100 * scores["dep_las"], scores["perplexity"]), abs=0.01)
 
 
-def test_the_config_has_the_default_settings():
+@each_component
+def test_the_config_has_the_default_settings(name):
     nlp = spacy.blank("en")
-    nlp.add_pipe("genparser")
-    assert spacy.util.load_config(CONFIG)["components"] == nlp.config["components"]
+    nlp.add_pipe(name)
+    assert spacy.util.load_config(CONFIG.with_stem(name))["components"] == nlp.config["components"]
 
 
-def test_other_languages_are_told_how_to_train():
+@each_component
+def test_other_languages_are_told_how_to_train(name):
     nlp = spacy.blank("de")
-    nlp.add_pipe("genparser")
+    nlp.add_pipe(name)
     with pytest.raises(WeightsError, match=r"for English.*spacy train.*--nlp.lang de"):
         nlp("Eulen jagen.")
 
@@ -84,11 +76,11 @@ def test_impossible_settings_are_refused(setting):
         spacy.blank("en").add_pipe("genparser", config=setting)
 
 
-def test_a_bare_initialize_keeps_the_packaged_weights(nlp):
+def test_a_bare_initialize_keeps_the_packaged_weights(each_nlp):
     other = spacy.blank("en")
-    other.add_pipe("genparser")
+    other.add_pipe(*each_nlp.pipe_names)
     other.initialize()
-    assert_same_analysis(other(TEXT), nlp(TEXT))
+    assert_same_analysis(other(TEXT), each_nlp(TEXT))
 
 
 def test_the_packaged_weights_can_be_tuned(nlp):
@@ -212,9 +204,11 @@ def test_a_nan_gradient_leaves_the_weights_alone(toy_train):
 
 @pytest.mark.parametrize("is_shared", [False, True], ids=["own", "listener"])
 def test_a_tok2vec_learns_and_never_reaches_the_generative_model(toy_train, tmp_path, is_shared):
-    nlp = toy.new_pipeline(tok2vec=LISTENER if is_shared else ENCODER)
+    nlp = toy.new_pipeline(tok2vec=LISTENER if is_shared else toy.ENCODER)
     parser = nlp.get_pipe("genparser")
-    owner = nlp.add_pipe("tok2vec", first=True, config={"model": ENCODER}) if is_shared else parser
+    owner = (
+        nlp.add_pipe("tok2vec", first=True, config={"model": toy.ENCODER}) if is_shared else parser
+    )
     toy.train(nlp, toy_train, steps=0)
     table = next(node for node in owner.model.walk() if node.name == "hashembed")
     initial = table.get_param("E").copy()

@@ -21,6 +21,16 @@ TINY = {
     "lookahead_width": 24,
     "scorer_width": 24,
 }
+ENCODER = {
+    "@architectures": "spacy.HashEmbedCNN.v2",
+    "width": 16,
+    "depth": 1,
+    "embed_size": 100,
+    "window_size": 1,
+    "maxout_pieces": 2,
+    "subword_features": False,
+    "pretrained_vectors": None,
+}
 
 
 def make_sentence(rng):
@@ -85,7 +95,10 @@ def examples_of(nlp, path):
 
 def train(nlp, path, steps):
     fix_random_seed(0)
-    examples = examples_of(nlp, path)
+    return fit(nlp, examples_of(nlp, path), steps)
+
+
+def fit(nlp, examples, steps):
     nlp.initialize(lambda: examples)
     optimizer = Adam(0.015)
     rng = random.Random(0)

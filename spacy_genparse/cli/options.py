@@ -27,17 +27,24 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-invalid",
         action="store_true",
-        help="report and count malformed CoNLL-U sentences instead of stopping",
+        help="report and count malformed sentences instead of stopping",
     )
     parser.add_argument(
         "-o", "--output", default=STANDARD_STREAM, help="a file (default: standard output)"
     )
 
 
-def load(options: argparse.Namespace) -> Language:
+def load(options: argparse.Namespace, *, for_graphs: bool) -> Language:
+    from ..pipeline.genparser import GenParser
+    from ..pipeline.mrs_parser import MRSParser
     from ..tools.loading import load_pipeline
 
-    return load_pipeline(options.model, lookahead=options.lookahead, device=options.device)
+    return load_pipeline(
+        options.model,
+        component=MRSParser if for_graphs else GenParser,
+        lookahead=options.lookahead,
+        device=options.device,
+    )
 
 
 def write(options: argparse.Namespace, texts: Iterable[str]) -> None:

@@ -59,6 +59,24 @@ class CausalEncoder(nn.Module):
         return states, tuple(memories)
 
 
+class BidirectionalEncoder(nn.Module):
+    """Stacked pairs of LSTM layers, one in each direction. `width` is that of a pair."""
+
+    def __init__(self, input_width: int, width: int, depth: int) -> None:
+        super().__init__()
+        inputs = [width if level else input_width for level in range(depth)]
+        self.forwards = nn.ModuleList(LSTMLayer(size, width // 2) for size in inputs)
+        self.backwards = nn.ModuleList(LSTMLayer(size, width // 2) for size in inputs)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        states = inputs
+        for level, (first, second) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+            assert isinstance(second, LSTMLayer)
+            output = torch.cat([first(states)[0], second.backwards(states, lengths)], dim=-1)
+            states = states + output if level else output
+        return states
+
+
 def select(sequences: Tensor, positions: Tensor) -> Tensor:
     """The vectors at `positions` [sentences, n] of each sequence: [sentences, n, units]."""
     count, length, width = sequences.shape

@@ -17,6 +17,8 @@ from thinc.types import Floats2d
 from ..dependency.recurrent.model import RecurrentModel
 from ..dependency.recurrent.settings import Settings
 from ..nn.network import Network
+from ..semantics.node_model import NodeModel, NodeSettings
+from ..semantics.stack_model import StackModel, StackSettings
 from .shim import NetworkShim
 
 
@@ -72,3 +74,59 @@ def recurrent_arc_hybrid(
         marginal_weight=float(marginal_weight),
     )
     return wrap_network(RecurrentModel, settings, tok2vec)
+
+
+@registry.architectures("spacy_genparse.NodePointerGraph.v1")
+def node_pointer_graph(
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
+    word_width: int = 96,
+    feature_width: int = 96,
+    feature_rows: int = 16384,
+    width: int = 192,
+    depth: int = 2,
+    node_width: int = 256,
+    scorer_width: int = 128,
+    min_count: int = 2,
+    node_depth: int = 2,
+) -> Model:
+    """The graph parser that takes one step a node."""
+    settings = NodeSettings(
+        word_width=word_width,
+        feature_width=feature_width,
+        feature_rows=feature_rows,
+        width=width,
+        depth=depth,
+        node_width=node_width,
+        scorer_width=scorer_width,
+        min_count=min_count,
+        node_depth=node_depth,
+    )
+    return wrap_network(NodeModel, settings, tok2vec)
+
+
+@registry.architectures("spacy_genparse.StackArcEagerGraph.v1")
+def stack_arc_eager_graph(
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
+    word_width: int = 96,
+    feature_width: int = 96,
+    feature_rows: int = 16384,
+    width: int = 192,
+    depth: int = 2,
+    node_width: int = 192,
+    scorer_width: int = 128,
+    min_count: int = 2,
+    order: str = "monotone",
+) -> Model:
+    """The arc-eager graph parser with a stack-based decoder."""
+    settings = StackSettings(
+        word_width=word_width,
+        feature_width=feature_width,
+        feature_rows=feature_rows,
+        width=width,
+        depth=depth,
+        node_width=node_width,
+        scorer_width=scorer_width,
+        min_count=min_count,
+        order=order,
+    )
+    return wrap_network(StackModel, settings, tok2vec)

@@ -47,6 +47,7 @@ class SentenceComponent(TrainablePipe):
 
     factory_name: ClassVar[str]
     packaged_kind: ClassVar[str]
+    model_class: ClassVar[type]  # what the component asks of its network
 
     def __init__(
         self,
@@ -58,11 +59,12 @@ class SentenceComponent(TrainablePipe):
         batch_words: int,
         scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
-        if not (model.shims and isinstance(model.shims[0], NetworkShim)):
-            raise UsageError(f"{name} needs one of spacy_genparse's architectures as its model")
+        shim = model.shims[0] if model.shims else None
+        if not (isinstance(shim, NetworkShim) and issubclass(shim.network_class, self.model_class)):
+            raise UsageError(f"the model must be one of the architectures for {self.factory_name}")
         if batch_words < 1:
             raise UsageError(f"batch_words must be at least 1, not {batch_words}")
-        register_extensions()
+        self.register_extensions()
         self.vocab = nlp.vocab
         self.model = model
         self.name = name
@@ -75,6 +77,9 @@ class SentenceComponent(TrainablePipe):
         self._updates_without_gold: int | None = 0  # None once there has been some
         if self._why_not_packaged() is None:
             self._shim.packaged = PACKAGED_WEIGHTS / f"{self.factory_name}.safetensors"
+
+    def register_extensions(self) -> None:
+        register_extensions()
 
     def analyse(self, sentences: Sequence[Sentence], vectors: Sequence[Tensor] | None) -> list[Any]:
         """The analysis of each sentence, which may have no words."""
@@ -161,6 +166,17 @@ class SentenceComponent(TrainablePipe):
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         """Build a new network for the gold data. Without any examples, keep the weights."""
+        shim = self._shim
+        self._initialize(
+            get_examples,
+            lambda gold, width: shim.network_class.for_data(gold, shim.settings, width),
+        )
+
+    def _initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        build: Callable[[Sequence[Any], int], Network],
+    ) -> None:
         validate_get_examples(get_examples, f"{type(self).__name__}.initialize")
         skipped: Counter[str] = Counter()
         docs: list[Doc] = []
@@ -180,8 +196,7 @@ class SentenceComponent(TrainablePipe):
             )
         self._skipped, self._updates_without_gold = skipped, None
         self.model.initialize(X=docs)
-        shim = self._shim
-        shim.replace(shim.network_class.for_data(gold, shim.settings, self._vector_width(docs)))
+        self._shim.replace(build(gold, self._vector_width(docs)))
 
     def _no_gold(self, skipped: Counter[str]) -> TrainingDataError:
         return TrainingDataError(
@@ -292,7 +307,7 @@ class SentenceComponent(TrainablePipe):
         self.vocab, self.model, self.name, self.cfg, self.scorer, attributes = state
         self.__dict__.update(attributes)
         self._fall_back_from_missing_device()
-        register_extensions()
+        self.register_extensions()
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = (self.vocab, self.model, self.name, self.cfg, self.scorer, self.__dict__)

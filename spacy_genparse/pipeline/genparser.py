@@ -13,7 +13,15 @@ from spacy.training import Example
 from thinc.api import Model
 from torch import Tensor
 
-from ..dependency.model import MAX_EXACT_LENGTH, Measures, Parse, Prefix, RankedTree, check_count
+from ..dependency.model import (
+    MAX_EXACT_LENGTH,
+    DependencyModel,
+    Measures,
+    Parse,
+    Prefix,
+    RankedTree,
+    check_count,
+)
 from ..dependency.pieces import PieceParser
 from ..dependency.recurrent.model import RecurrentModel
 from ..errors import UsageError
@@ -30,6 +38,7 @@ class GenParser(SentenceComponent):
 
     factory_name = "genparser"
     packaged_kind = RecurrentModel.kind
+    model_class = DependencyModel
 
     def __init__(
         self,

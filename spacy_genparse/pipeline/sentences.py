@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ORTH, SENT_START, SPACY
@@ -73,6 +73,15 @@ def split_sentences(doc: Doc) -> list[Sentence]:
         Sentence.of_tokens(texts[start:end], start)
         for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)
     ]
+
+
+def mark_sentences(doc: Doc, starts: Sequence[int]) -> None:
+    """Settle every boundary, unless all are settled: spaCy allows no change after a parser."""
+    if not len(doc) or doc.to_array(SENT_START).all():
+        return
+    values = np.full((len(doc), 1), -1, dtype=np.int64)
+    values[starts] = 1
+    doc.from_array([SENT_START], cast(Any, values.astype(np.uint64)))
 
 
 def one_sentence(tokens: Span | Doc) -> tuple[Doc, Sentence]:

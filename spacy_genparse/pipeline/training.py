@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import IO, Any
 
 from spacy.language import Language
+from spacy.training import Example
 from spacy.training.loggers import console_logger
 from spacy.util import registry
 
@@ -26,15 +27,21 @@ def batch_by_length(
     A recurrent network pays for padding, so mixed lengths would train at half the speed.
     """
 
-    def batch(examples: Iterable[Sized]) -> Iterator[list[Any]]:
+    def batch(examples: Iterable[Example]) -> Iterator[list[Any]]:
         stream = iter(examples)
         while pool := list(islice(stream, buffer)):
+            pool.sort(key=_annotation_size)
             batches = list(plan_batches([len(example) for example in pool], size))
             random.shuffle(batches)
             for indices in batches:
                 yield [pool[i] for i in indices]
 
     return batch
+
+
+def _annotation_size(example: Example) -> int:
+    """Among sentences of one length, graphs of like size pad less too."""
+    return sum(len(v) for v in example.reference.user_data.values() if isinstance(v, str))
 
 
 @registry.misc("spacy_genparse.eval_frequency.v1")

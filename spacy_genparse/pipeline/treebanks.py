@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import logging
-import os
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as POS_IDS
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
@@ -23,13 +20,13 @@ from spacy.vocab import Vocab
 from ..dependency import conllu
 from ..dependency.retokenize import retokenize
 from ..dependency.trees import Tree
-from ..errors import FileError, TrainingDataError, UsageError
+from ..errors import UsageError
 from ..files import PathName, content_suffix
+from .corpora import Corpus, OnInvalid, as_paths, read_doc_bin
 
 logger = logging.getLogger("spacy")
 
 CONLLU_SUFFIXES = (".conllu", ".conll")
-_SUFFIXES = (*CONLLU_SUFFIXES, ".spacy")
 _MAX_PARAGRAPH = 200  # sentences; some treebanks mark no paragraphs
 _SAMPLE_SIZE = 200  # sentences, by which the tokenizer is judged
 _MIN_AGREEMENT = 0.8
@@ -37,25 +34,25 @@ _FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _TOKEN_SOURCES = ("gold", "tokenizer", "mixed")
 
 
-class Treebank:
+class Treebank(Corpus[conllu.Sentence | Doc]):
     """A corpus reader that gives one Example for each sentence.
 
     `tokens` says what the pipeline is given: the "gold" words, the "tokenizer"'s tokens of
     the text, or, if "mixed", each in turn.
     """
 
+    suffixes = (*CONLLU_SUFFIXES, ".spacy")
+
     def __init__(
         self, paths: Sequence[PathName], *, tokens: str = "gold", skip_invalid: bool = False
     ) -> None:
         if tokens not in _TOKEN_SOURCES:
             raise UsageError(f"tokens must be one of {', '.join(_TOKEN_SOURCES)}, not {tokens!r}")
-        self.paths = paths
+        super().__init__(paths, skip_invalid)
         self.tokens = tokens
-        self.skip_invalid = skip_invalid
-        self.invalid: dict[str, None] = {}  # the messages, in order; training reads many times
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
-        items = self._items(nlp.vocab)
+        items = self.items(nlp.vocab)
         sample = list(islice(items, _SAMPLE_SIZE))
         mixes = self.tokens == "mixed" and _tokenizer_fits(nlp, sample)
         for number, item in enumerate(chain(sample, items)):
@@ -68,31 +65,16 @@ class Treebank:
 
     def paragraphs(self, nlp: Language) -> Iterator[Example]:
         """Running text, for scoring with the pipeline's own tokens and sentences."""
-        for items in _group_paragraphs(self._items(nlp.vocab)):
+        for items in _group_paragraphs(self.items(nlp.vocab)):
             reference = items if isinstance(items, Doc) else _surface_doc(nlp.vocab, items)
             yield Example(nlp.make_doc(reference.text), reference)
 
-    def _items(self, vocab: Vocab) -> Iterator[conllu.Sentence | Doc]:
-        before = len(self.invalid)
-        is_empty = True
-        for path in _find_files(self.paths):
-            for item in self._read(path, vocab):
-                is_empty = False
-                yield item
-        if is_empty:
-            raise TrainingDataError(f"{', '.join(map(str, self.paths))}: no usable sentences")
-        if len(self.invalid) > before:
-            logger.warning("Malformed sentences skipped: %d", len(self.invalid))
-
-    def _read(self, path: PathName, vocab: Vocab) -> Iterator[conllu.Sentence | Doc]:
+    def read(
+        self, path: PathName, vocab: Vocab, on_invalid: OnInvalid
+    ) -> Iterator[conllu.Sentence | Doc]:
         if content_suffix(path) == ".spacy":
             return _read_docs(path, vocab)
-        return conllu.read(path, on_invalid=self._skip if self.skip_invalid else None)
-
-    def _skip(self, error: FileError) -> None:
-        if str(error) not in self.invalid:
-            self.invalid[str(error)] = None
-            logger.warning("Skipping %s", error)
+        return conllu.read(path, on_invalid=on_invalid)
 
 
 @registry.readers("spacy_genparse.Treebank.v1")
@@ -100,8 +82,7 @@ def read_treebank(
     path: str | list[str] | None, tokens: str = "gold", skip_invalid: bool = False
 ) -> Callable[[Language], Iterator[Example]]:
     """`path` is a file, a folder of files, or a list of either."""
-    paths = [path] if isinstance(path, str | os.PathLike) else path or []
-    return Treebank(paths, tokens=tokens, skip_invalid=skip_invalid)
+    return Treebank(as_paths(path), tokens=tokens, skip_invalid=skip_invalid)
 
 
 def _tokenizer_fits(nlp: Language, sample: Sequence[conllu.Sentence | Doc]) -> bool:
@@ -119,33 +100,8 @@ def _tokenizer_fits(nlp: Language, sample: Sequence[conllu.Sentence | Doc]) -> b
     return found >= _MIN_AGREEMENT * total
 
 
-def _find_files(paths: Sequence[PathName]) -> Iterator[PathName]:
-    if not paths:
-        raise UsageError("no treebank was given; set --paths.train and --paths.dev")
-    for path in paths:
-        if not os.path.isdir(path):
-            yield path
-            continue
-        files = [
-            file
-            for file in sorted(Path(path).rglob("*"))
-            if content_suffix(file) in _SUFFIXES
-            and file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
-        if not files:
-            raise FileError(f"the folder has no {', '.join(_SUFFIXES)} file", path)
-        yield from files
-
-
 def _read_docs(path: PathName, vocab: Vocab) -> Iterator[Doc]:
-    try:
-        docs = DocBin().from_disk(Path(path)).get_docs(vocab)
-    except OSError as error:
-        raise FileError(f"cannot be read: {error.strerror}", path) from None
-    except (ValueError, KeyError, TypeError, zlib.error):
-        raise FileError("this is not a DocBin, or it is damaged", path) from None
-    for doc in docs:
+    for doc in read_doc_bin(path, vocab):
         if len(doc) and doc.has_annotation("DEP", require_complete=True):
             # Without the table, each `as_doc` would make it again for the whole Doc.
             attributes = list(doc._get_array_attrs())

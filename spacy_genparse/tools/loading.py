@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 import spacy
 from spacy.language import Language
 
 from ..errors import UsageError
 from ..nn.devices import choose_device
+from ..pipeline.component import SentenceComponent
 from ..pipeline.genparser import GenParser
+
+C = TypeVar("C", bound=SentenceComponent)
 
 
 def load_pipeline(
-    model: str | None = None, *, lookahead: bool | None = None, device: str | None = None
+    model: str | None = None,
+    *,
+    component: type[SentenceComponent] = GenParser,
+    lookahead: bool | None = None,
+    device: str | None = None,
 ) -> Language:
-    """A trained pipeline by path or package name, or the packaged English parser.
+    """A trained pipeline that has `component`, by path or package name, or the packaged one.
 
     Settings that are None stay as the pipeline has them.
     """
@@ -21,17 +30,24 @@ def load_pipeline(
         choose_device(device)
     if model is None:
         nlp = spacy.blank("en")
-        nlp.add_pipe("genparser")
+        nlp.add_pipe(component.factory_name)
     else:
         try:
             nlp = spacy.load(model)
         except Exception as error:  # spaCy raises many kinds for a damaged pipeline
             cause = " ".join(str(error).split())
             raise UsageError(f"cannot load the pipeline {model!r}: {cause}") from None
-    parsers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, GenParser)]
-    if not parsers:
-        raise UsageError(f"the pipeline {model!r} has no genparser component")
-    for parser in parsers:
-        parser.lookahead = parser.lookahead if lookahead is None else lookahead
-        parser.device = device or parser.device
+    find_component(nlp, component)
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, SentenceComponent):
+            pipe.device = device or pipe.device
+        if isinstance(pipe, GenParser) and lookahead is not None:
+            pipe.lookahead = lookahead
     return nlp
+
+
+def find_component(nlp: Language, kind: type[C]) -> C:
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, kind):
+            return pipe
+    raise UsageError(f"the pipeline has no {kind.factory_name} component")
