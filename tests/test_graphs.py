@@ -6,7 +6,7 @@ from importlib import import_module
 import penman
 import pytest
 import spacy
-from delphin.codecs import dmrspenman, simplemrs
+from delphin.codecs import dmrspenman, simpledmrs, simplemrs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc
@@ -31,7 +31,11 @@ def assert_every_format_reads_back(graph):
         if name == "penman":
             assert [len(read.instances()) for read in penman.loads(text)] == [len(expected)] * 2
             continue
-        if name == "jsonl":
+        if name == "simpledmrs":
+            found = simpledmrs.loads(text)
+            for node in (node for read in found for node in read.nodes):
+                node.predicate = node.predicate.replace("%2f", "/").replace("%3d", "=")
+        elif name == "jsonl":
             found = [simplemrs.decode(json.loads(line)["mrs"]) for line in text.split("\n")[:-1]]
         else:
             found = import_module(f"delphin.codecs.{name}").loads(text)

@@ -177,7 +177,7 @@ def test_the_first_graph_formats_still_open(tmp_path, model):
     """A new process needs no import of ours for them."""
     shutil.unpack_archive(FORMATS / "1" / f"{model}_graph_pipeline.zip", tmp_path)
     loaded = spacy.load(tmp_path)
-    [saved] = DocBin().from_disk(FORMATS / "1" / "graph_docs.spacy").get_docs(loaded.vocab)
+    [saved] = DocBin().from_disk(FORMATS / "1" / f"{model}_graph_docs.spacy").get_docs(loaded.vocab)
     assert graph_of(loaded(saved.text)) == graph_of(saved)
     script = f"import spacy; print(spacy.load('.')({saved.text!r})._.mrs_graph.tops)"
     assert run_python("-c", script, cwd=tmp_path) == "(_hunt_v_1<4:10>,)\n"

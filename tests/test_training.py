@@ -86,12 +86,12 @@ def test_a_bare_initialize_keeps_the_packaged_weights(each_nlp):
 def test_the_packaged_weights_can_be_tuned(nlp):
     tuned = spacy.blank("en")
     tuned.add_pipe("genparser")
-    gold = toy.example(tuned, ["Zorbs", "glim"], heads=[0, 0], deps=["ROOT", "appos"])
+    gold = toy.example(tuned, ["Zorbs", "glim"], heads=[0, 0], deps=["ROOT", "expl"])
     optimizer = tuned.resume_training()
     for _ in range(15):
         tuned.update([gold], sgd=optimizer)
-    assert [token.dep_ for token in tuned("Zorbs glim")] == ["ROOT", "appos"]
-    assert [token.dep_ for token in nlp("Zorbs glim")] != ["ROOT", "appos"]
+    assert [token.dep_ for token in tuned("Zorbs glim")] == ["ROOT", "expl"]
+    assert [token.dep_ for token in nlp("Zorbs glim")] != ["ROOT", "expl"]
 
 
 def test_data_without_trees_is_an_error_and_not_a_model(tmp_path):

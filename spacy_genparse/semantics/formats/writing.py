@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from typing import Any
 
 from ...errors import UsageError
 from ..graph import Graph
 
+
+def _for_simpledmrs(graph: Graph) -> Any:
+    """Its reader takes no "/" or "=" in a predicate, and an unknown word's has a "/"."""
+    dmrs = graph.to_dmrs()
+    for node in dmrs.nodes:
+        node.predicate = node.predicate.replace("/", "%2f").replace("=", "%3d")
+    return dmrs
+
+
 # What each of PyDelphin's codecs takes.
-_CODECS = {
+_CODECS: dict[str, Callable[[Graph], Any]] = {
     **dict.fromkeys(["simplemrs", "mrsjson", "mrx"], Graph.to_mrs),
-    **dict.fromkeys(["simpledmrs", "dmrsjson", "dmrx"], Graph.to_dmrs),
+    "simpledmrs": _for_simpledmrs,
+    **dict.fromkeys(["dmrsjson", "dmrx"], Graph.to_dmrs),
     **dict.fromkeys(["eds", "edsjson"], Graph.to_eds),
 }
 FORMATS = (*_CODECS, "penman", "jsonl")
