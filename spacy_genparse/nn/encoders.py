@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .dropout import SequenceDropout, keep_mask
+from .packed_lstm import run_packed
 
 Memory = tuple[Tensor, Tensor]
 
@@ -25,12 +26,23 @@ class LSTMLayer(nn.Module):
             weight = self.lstm.get_parameter("weight_hh_l0")
             thinned = {"weight_hh_l0": weight * keep_mask(weight, self.dropout.rate)}
             states, after = torch.func.functional_call(self.lstm, thinned, (inputs, memory))
+        elif inputs.shape[1] == 1 and not torch.is_grad_enabled():
+            # A single step is not worth a kernel for its shape.
+            zeros = inputs.new_zeros(len(inputs), self.lstm.hidden_size)
+            before = (memory[0][0], memory[1][0]) if memory else (zeros, zeros)
+            state, cell = torch.lstm_cell(inputs[:, 0], before, *self.lstm.parameters())
+            states, after = state[:, None], (state[None], cell[None])
         else:
             states, after = self.lstm(inputs, memory)
         return self.dropout(states), after
 
-    def backwards(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """Read each sentence from its own last word to its first."""
+    def read(self, inputs: Tensor, lengths: Tensor, *, backwards: bool = False) -> Tensor:
+        """Read whole sentences; `backwards`, each from its own last word."""
+        if inputs.is_cpu and not (self.training or torch.is_grad_enabled()):
+            return run_packed(self.lstm, inputs, lengths.numpy(), backwards=backwards)
+        if not backwards:
+            states: Tensor = self(inputs)[0]
+            return states
         positions = torch.arange(inputs.shape[1], device=inputs.device)
         mirrored = (lengths[:, None] - 1 - positions) % len(positions)
         states, _ = self(select(inputs, mirrored))
@@ -45,6 +57,15 @@ class CausalEncoder(nn.Module):
         self.layers = nn.ModuleList(
             LSTMLayer(width if level else input_width, width) for level in range(depth)
         )
+
+    def read(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """The states of whole sentences."""
+        states = inputs
+        for level, layer in enumerate(self.layers):
+            assert isinstance(layer, LSTMLayer)
+            output = layer.read(states, lengths)
+            states = states + output if level else output
+        return states
 
     def forward(
         self, inputs: Tensor, memory: Sequence[Memory] = ()
@@ -71,8 +92,10 @@ class BidirectionalEncoder(nn.Module):
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         states = inputs
         for level, (first, second) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+            assert isinstance(first, LSTMLayer)
             assert isinstance(second, LSTMLayer)
-            output = torch.cat([first(states)[0], second.backwards(states, lengths)], dim=-1)
+            halves = first.read(states, lengths), second.read(states, lengths, backwards=True)
+            output = torch.cat(halves, dim=-1)
             states = states + output if level else output
         return states
 

@@ -80,7 +80,8 @@ class Generator(nn.Module):
 
     def encode(self, sentences: Sequence[Words]) -> Encoding:
         embedded = self.embedding(sentences)
-        states, _ = self.encoder(embedded)
+        lengths = torch.tensor([len(words) for words in sentences], device=embedded.device)
+        states = self.encoder.read(embedded, lengths)
         return Encoding(sentences, embedded, prepend(self.root, states))
 
     def project(self, states: Tensor) -> Projections:

@@ -47,7 +47,7 @@ class Lookahead(nn.Module):
         for level, layer in enumerate(self.layers):
             assert isinstance(layer, LSTMLayer)
             inputs = torch.cat(outputs[-2:], dim=-1)
-            outputs.append(layer(inputs)[0] if level % 2 else layer.backwards(inputs, lengths))
+            outputs.append(layer.read(inputs, lengths, backwards=level % 2 == 0))
         return prepend(self.root, torch.cat(outputs[-2:], dim=-1))
 
     def head_log_probs(self, states: Tensor, lengths: Sequence[int]) -> Tensor:

@@ -1,0 +1,44 @@
+"""An LSTM layer for prediction on the CPU.
+
+Torch's own computes the padding too, and keeps a compiled kernel for every shape of batch that
+it has met, so that its memory grows by hundreds of megabytes over a long stream.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+_ROWS_WORTH_A_COPY = 200  # from here on, transposing the recurrent weights pays for itself
+
+
+def run_packed(lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards: bool) -> Tensor:
+    """[sentences, positions, width], with zeros past each sentence's end."""
+    count, size, _ = inputs.shape
+    input_weight, weight, *biases = lstm.parameters()
+    # Step by step, and within a step longest first, so the sentences still going are a prefix.
+    order = np.argsort(-lengths, kind="stable")
+    steps, ranks = np.nonzero(np.arange(size)[:, None] < lengths[order])
+    sentences = order[ranks]
+    positions = lengths[sentences] - 1 - steps if backwards else steps
+    rows = torch.as_tensor(sentences * size + positions)
+    sizes = np.bincount(steps).tolist()
+
+    packed = inputs.reshape(count * size, -1).index_select(0, rows)
+    all_gates = nn.functional.linear(packed, input_weight, biases[0] + biases[1])
+    recurrent = weight.T.contiguous() if len(rows) > _ROWS_WORTH_A_COPY else weight.T
+    states = inputs.new_empty(len(rows), lstm.hidden_size)
+    cell = inputs.new_zeros(count, lstm.hidden_size)
+    previous = None
+    for gates, state in zip(all_gates.split(sizes), states.split(sizes), strict=True):
+        if previous is not None:
+            gates.addmm_(previous[: len(gates)], recurrent)
+        write, keep, candidate, show = gates.chunk(4, dim=1)
+        # tanh(x) is 2 sigmoid(2x) - 1, and torch's sigmoid is over three times as fast.
+        candidate.mul_(2)
+        gates.sigmoid_()
+        cell = cell[: len(gates)].mul_(keep).addcmul_(write, candidate, value=2).sub_(write)
+        previous = torch.mul(cell, 2, out=state).sigmoid_().mul_(2).sub_(1).mul_(show)
+    padded = inputs.new_zeros(count * size, lstm.hidden_size).index_copy_(0, rows, states)
+    return padded.view(count, size, -1)
