@@ -5,15 +5,19 @@ from pytest import approx
 from spacy_genparse.nn.encoders import LSTMLayer
 
 
+@pytest.mark.parametrize("shares", [False, True])
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("has_gradients", [False, True])
 @pytest.mark.parametrize("lengths", [[1], [2, 7, 1, 7, 4], [90, 120, 30]], ids=str)
-def test_a_padded_batch_is_read_as_each_sentence_alone(lengths, has_gradients, backwards):
+def test_a_padded_batch_is_read_as_each_sentence_alone(lengths, has_gradients, backwards, shares):
     torch.manual_seed(0)
     layer = LSTMLayer(5, 6).eval()
-    inputs = 3 * torch.randn(len(lengths), max(lengths), 5)
+    types = torch.randint(9, (len(lengths), max(lengths))).numpy()
+    inputs = 3 * torch.randn(9, 5)[types]
     with torch.set_grad_enabled(has_gradients):
-        states = layer.read(inputs, torch.tensor(lengths), backwards=backwards)
+        states = layer.read(
+            inputs, torch.tensor(lengths), backwards=backwards, types=types if shares else None
+        )
     flipped = [0] if backwards else []
     for row, found, length in zip(inputs, states, lengths, strict=True):
         expected = layer.lstm(row[:length].flip(flipped))[0].flip(flipped)

@@ -13,9 +13,12 @@ R = TypeVar("R")
 _QUADRATIC_FROM = 64
 # A batch is closed early once padding would waste more than another call costs.
 _MAX_PADDING = 200
+_MAX_PREDICTION_PADDING = 800  # there the LSTMs skip it
 
 
-def plan_batches(lengths: Sequence[int], max_words: int) -> Iterator[list[int]]:
+def plan_batches(
+    lengths: Sequence[int], max_words: int, max_padding: int = _MAX_PADDING
+) -> Iterator[list[int]]:
     """Group the indices of sentences, longest first, into at most `max_words` padded words.
 
     >>> list(plan_batches([2, 5, 2, 4, 20], max_words=10))
@@ -28,7 +31,7 @@ def plan_batches(lengths: Sequence[int], max_words: int) -> Iterator[list[int]]:
             longest = lengths[batch[0]]
             padding += longest - lengths[index]
             size = (len(batch) + 1) * longest * max(1, longest / _QUADRATIC_FROM)
-            if size > max_words or padding > _MAX_PADDING:
+            if size > max_words or padding > max_padding:
                 yield batch
                 batch, padding = [], 0
         batch.append(index)
@@ -39,9 +42,9 @@ def plan_batches(lengths: Sequence[int], max_words: int) -> Iterator[list[int]]:
 def map_batches(
     run: Callable[[list[int]], Sequence[R]], lengths: Sequence[int], max_words: int
 ) -> list[R]:
-    """Call `run` on each planned batch, and return the results in the original order."""
+    """Predict with `run` on each planned batch, and return the results in the original order."""
     results: dict[int, R] = {}
-    for batch in plan_batches(lengths, max_words):
+    for batch in plan_batches(lengths, max_words, _MAX_PREDICTION_PADDING):
         results.update(zip(batch, run(batch), strict=True))
     return [results[index] for index in range(len(lengths))]
 

@@ -50,6 +50,15 @@ def hash_features(words: Sequence[str]) -> np.ndarray:
     return hashes.reshape(len(words), _FEATURE_COUNT).astype(np.int64)
 
 
+def number_types(sentences: Sequence[Sequence[str]]) -> tuple[list[str], np.ndarray]:
+    """The distinct words, and each position's number among them: [sentences, longest]."""
+    types: dict[str, int] = {}
+    type_ids = np.zeros((len(sentences), max(map(len, sentences))), dtype=np.int64)
+    for row, words in zip(type_ids, sentences, strict=True):
+        row[: len(words)] = [types.setdefault(word, len(types)) for word in words]
+    return list(types), type_ids
+
+
 class WordEmbedding(nn.Module):
     """Embeds normalised words. `index` gives each known lower-case form its row."""
 
@@ -68,17 +77,16 @@ class WordEmbedding(nn.Module):
 
     def forward(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """[sentences, longest, width]; what lies past a sentence's end is arbitrary."""
+        return self.embed(*number_types(sentences))
+
+    def embed(self, types: list[str], type_ids: np.ndarray) -> Tensor:
         device = self.words.device
-        types: dict[str, int] = {}
-        type_ids = np.zeros((len(sentences), max(map(len, sentences))), dtype=np.int64)
-        for row, words in zip(type_ids, sentences, strict=True):
-            row[: len(words)] = [types.setdefault(word, len(types)) for word in words]
         tokens = torch.as_tensor(type_ids, device=device)
 
         unknown = len(self.index)
         rows = [self.index.get(word.lower(), unknown) for word in types]
         word_rows = torch.tensor(rows, device=device)[tokens]
-        feature_rows = torch.as_tensor(hash_features(list(types)), device=device)
+        feature_rows = torch.as_tensor(hash_features(types), device=device)
         spellings = nn.functional.embedding_bag(
             feature_rows % len(self.features), self.features, mode="sum"
         )

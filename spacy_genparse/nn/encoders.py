@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -36,10 +37,17 @@ class LSTMLayer(nn.Module):
             states, after = self.lstm(inputs, memory)
         return self.dropout(states), after
 
-    def read(self, inputs: Tensor, lengths: Tensor, *, backwards: bool = False) -> Tensor:
-        """Read whole sentences; `backwards`, each from its own last word."""
+    def read(
+        self,
+        inputs: Tensor,
+        lengths: Tensor,
+        *,
+        backwards: bool = False,
+        types: np.ndarray | None = None,
+    ) -> Tensor:
+        """Read whole sentences; `backwards`, each from its own last word. See `run_packed`."""
         if inputs.is_cpu and not (self.training or torch.is_grad_enabled()):
-            return run_packed(self.lstm, inputs, lengths.numpy(), backwards=backwards)
+            return run_packed(self.lstm, inputs, lengths.numpy(), backwards=backwards, types=types)
         if not backwards:
             states: Tensor = self(inputs)[0]
             return states
@@ -58,12 +66,12 @@ class CausalEncoder(nn.Module):
             LSTMLayer(width if level else input_width, width) for level in range(depth)
         )
 
-    def read(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """The states of whole sentences."""
+    def read(self, inputs: Tensor, lengths: Tensor, types: np.ndarray) -> Tensor:
+        """The states of whole sentences. Words with one number in `types` are the same word."""
         states = inputs
         for level, layer in enumerate(self.layers):
             assert isinstance(layer, LSTMLayer)
-            output = layer.read(states, lengths)
+            output = layer.read(states, lengths, types=None if level else types)
             states = states + output if level else output
         return states
 

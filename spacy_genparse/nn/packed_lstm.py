@@ -13,8 +13,13 @@ from torch import Tensor, nn
 _ROWS_WORTH_A_COPY = 200  # from here on, transposing the recurrent weights pays for itself
 
 
-def run_packed(lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards: bool) -> Tensor:
-    """[sentences, positions, width], with zeros past each sentence's end."""
+def run_packed(
+    lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards: bool, types: np.ndarray | None
+) -> Tensor:
+    """[sentences, positions, width], with zeros past each sentence's end.
+
+    Positions with the same number in `types` must have the same input, which is projected once.
+    """
     count, size, _ = inputs.shape
     input_weight, weight, *biases = lstm.parameters()
     # Step by step, and within a step longest first, so the sentences still going are a prefix.
@@ -25,13 +30,21 @@ def run_packed(lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards:
     rows = torch.as_tensor(sentences * size + positions)
     sizes = np.bincount(steps).tolist()
 
-    packed = inputs.reshape(count * size, -1).index_select(0, rows)
-    all_gates = nn.functional.linear(packed, input_weight, biases[0] + biases[1])
+    distinct, copies = rows, None
+    if types is not None:
+        _, firsts, inverse = np.unique(types[sentences, positions], True, True)
+        distinct, copies = rows[firsts], torch.as_tensor(inverse).split(sizes)
+    projected = inputs.reshape(count * size, -1).index_select(0, distinct) @ input_weight.T
+    by_step = (
+        projected.split(sizes) if copies is None else (projected.index_select(0, c) for c in copies)
+    )
+    bias = biases[0] + biases[1]
     recurrent = weight.T.contiguous() if len(rows) > _ROWS_WORTH_A_COPY else weight.T
     states = inputs.new_empty(len(rows), lstm.hidden_size)
     cell = inputs.new_zeros(count, lstm.hidden_size)
     previous = None
-    for gates, state in zip(all_gates.split(sizes), states.split(sizes), strict=True):
+    for gates, state in zip(by_step, states.split(sizes), strict=True):
+        gates.add_(bias)
         if previous is not None:
             gates.addmm_(previous[: len(gates)], recurrent)
         write, keep, candidate, show = gates.chunk(4, dim=1)

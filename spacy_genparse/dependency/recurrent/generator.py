@@ -17,7 +17,7 @@ from torch.nn.functional import logsigmoid
 from ...markers import Marker
 from ...nn.batching import pad
 from ...nn.dropout import SequenceDropout
-from ...nn.embedding import WordEmbedding
+from ...nn.embedding import WordEmbedding, number_types
 from ...nn.encoders import CausalEncoder, prepend, select
 from ...nn.scorers import PairLabeller
 from ...nn.vocabulary import END_CLASS, TagPair, Vocabulary
@@ -79,9 +79,10 @@ class Generator(nn.Module):
         self.labeller = PairLabeller(width, 2 * width, settings.scorer_width, relation_count)
 
     def encode(self, sentences: Sequence[Words]) -> Encoding:
-        embedded = self.embedding(sentences)
+        types, type_ids = number_types(sentences)
+        embedded = self.embedding.embed(types, type_ids)
         lengths = torch.tensor([len(words) for words in sentences], device=embedded.device)
-        states = self.encoder.read(embedded, lengths)
+        states = self.encoder.read(embedded, lengths, type_ids)
         return Encoding(sentences, embedded, prepend(self.root, states))
 
     def project(self, states: Tensor) -> Projections:
