@@ -3,20 +3,25 @@ import torch
 from pytest import approx
 
 from spacy_genparse.nn.encoders import LSTMLayer
+from spacy_genparse.nn.packed_lstm import WordTypes
 
 
-@pytest.mark.parametrize("shares", [False, True])
+@pytest.mark.parametrize("shared", [0, 3, 5])
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("has_gradients", [False, True])
 @pytest.mark.parametrize("lengths", [[1], [2, 7, 1, 7, 4], [90, 120, 30]], ids=str)
-def test_a_padded_batch_is_read_as_each_sentence_alone(lengths, has_gradients, backwards, shares):
+def test_a_padded_batch_is_read_as_each_sentence_alone(lengths, has_gradients, backwards, shared):
     torch.manual_seed(0)
     layer = LSTMLayer(5, 6).eval()
     types = torch.randint(9, (len(lengths), max(lengths))).numpy()
     inputs = 3 * torch.randn(9, 5)[types]
+    inputs[..., shared:].normal_()
     with torch.set_grad_enabled(has_gradients):
         states = layer.read(
-            inputs, torch.tensor(lengths), backwards=backwards, types=types if shares else None
+            inputs,
+            torch.tensor(lengths),
+            backwards=backwards,
+            types=WordTypes(types, shared) if shared else None,
         )
     flipped = [0] if backwards else []
     for row, found, length in zip(inputs, states, lengths, strict=True):

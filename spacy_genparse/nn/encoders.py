@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from .dropout import SequenceDropout, keep_mask
-from .packed_lstm import run_packed
+from .packed_lstm import WordTypes, run_packed
 
 Memory = tuple[Tensor, Tensor]
 
@@ -43,9 +43,9 @@ class LSTMLayer(nn.Module):
         lengths: Tensor,
         *,
         backwards: bool = False,
-        types: np.ndarray | None = None,
+        types: WordTypes | None = None,
     ) -> Tensor:
-        """Read whole sentences; `backwards`, each from its own last word. See `run_packed`."""
+        """Read whole sentences; `backwards`, each from its own last word."""
         if inputs.is_cpu and not (self.training or torch.is_grad_enabled()):
             return run_packed(self.lstm, inputs, lengths.numpy(), backwards=backwards, types=types)
         if not backwards:
@@ -66,9 +66,9 @@ class CausalEncoder(nn.Module):
             LSTMLayer(width if level else input_width, width) for level in range(depth)
         )
 
-    def read(self, inputs: Tensor, lengths: Tensor, types: np.ndarray) -> Tensor:
-        """The states of whole sentences. Words with one number in `types` are the same word."""
-        states = inputs
+    def read(self, inputs: Tensor, lengths: Tensor, type_ids: np.ndarray) -> Tensor:
+        """The states of whole sentences. Words with one number in `type_ids` are the same word."""
+        states, types = inputs, WordTypes(type_ids, inputs.shape[2])
         for level, layer in enumerate(self.layers):
             assert isinstance(layer, LSTMLayer)
             output = layer.read(states, lengths, types=None if level else types)

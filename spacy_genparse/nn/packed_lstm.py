@@ -6,6 +6,9 @@ it has met, so that its memory grows by hundreds of megabytes over a long stream
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -13,13 +16,17 @@ from torch import Tensor, nn
 _ROWS_WORTH_A_COPY = 200  # from here on, transposing the recurrent weights pays for itself
 
 
-def run_packed(
-    lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards: bool, types: np.ndarray | None
-) -> Tensor:
-    """[sentences, positions, width], with zeros past each sentence's end.
+class WordTypes(NamedTuple):
+    """Says that positions with one number in `ids` have the same first `width` inputs."""
 
-    Positions with the same number in `types` must have the same input, which is projected once.
-    """
+    ids: np.ndarray  # [sentences, positions]
+    width: int
+
+
+def run_packed(
+    lstm: nn.LSTM, inputs: Tensor, lengths: np.ndarray, *, backwards: bool, types: WordTypes | None
+) -> Tensor:
+    """[sentences, positions, width], with zeros past each sentence's end."""
     count, size, _ = inputs.shape
     input_weight, weight, *biases = lstm.parameters()
     # Step by step, and within a step longest first, so the sentences still going are a prefix.
@@ -30,21 +37,23 @@ def run_packed(
     rows = torch.as_tensor(sentences * size + positions)
     sizes = np.bincount(steps).tolist()
 
-    distinct, copies = rows, None
-    if types is not None:
-        _, firsts, inverse = np.unique(types[sentences, positions], True, True)
-        distinct, copies = rows[firsts], torch.as_tensor(inverse).split(sizes)
-    projected = inputs.reshape(count * size, -1).index_select(0, distinct) @ input_weight.T
-    by_step = (
-        projected.split(sizes) if copies is None else (projected.index_select(0, c) for c in copies)
-    )
-    bias = biases[0] + biases[1]
+    flat, bias = inputs.reshape(count * size, -1), biases[0] + biases[1]
+    shared = types.width if types else 0
+    # Each step's gates start from these: the bias, and what is projected once for each type.
+    starts: Iterable[Tensor] = [bias] * len(sizes)
+    if types:
+        _, firsts, copies = np.unique(types.ids[sentences, positions], True, True)
+        by_type = nn.functional.linear(flat[rows[firsts], :shared], input_weight[:, :shared], bias)
+        starts = (by_type.index_select(0, step) for step in torch.as_tensor(copies).split(sizes))
+    others = None
+    if shared < flat.shape[1]:
+        others = (flat[:, shared:].index_select(0, rows) @ input_weight[:, shared:].T).split(sizes)
     recurrent = weight.T.contiguous() if len(rows) > _ROWS_WORTH_A_COPY else weight.T
     states = inputs.new_empty(len(rows), lstm.hidden_size)
     cell = inputs.new_zeros(count, lstm.hidden_size)
     previous = None
-    for gates, state in zip(by_step, states.split(sizes), strict=True):
-        gates.add_(bias)
+    for step, (start, state) in enumerate(zip(starts, states.split(sizes), strict=True)):
+        gates = others[step].add_(start) if others else start
         if previous is not None:
             gates.addmm_(previous[: len(gates)], recurrent)
         write, keep, candidate, show = gates.chunk(4, dim=1)

@@ -35,11 +35,21 @@ _GPU_PAIRS_AT_ONCE = 1 << 17
 class Encoding(NamedTuple):
     sentences: Sequence[Words]
     embedded: Tensor  # [sentences, words, width]
+    type_ids: np.ndarray  # [sentences, words]: the same for the same word
     states: Tensor  # [sentences, root and words, width]
 
     @property
     def lengths(self) -> list[int]:
         return [len(words) for words in self.sentences]
+
+    def packed(self) -> tuple[Tensor, np.ndarray]:
+        """The states without padding, [positions, width], and the row of each sentence's root."""
+        sizes = np.array(self.lengths) + 1
+        rows = np.flatnonzero(np.arange(self.states.shape[1]) < sizes[:, None])
+        flat = self.states.flatten(end_dim=1)
+        return flat.index_select(
+            0, torch.as_tensor(rows, device=flat.device)
+        ), sizes.cumsum() - sizes
 
 
 class Projections(NamedTuple):
@@ -83,7 +93,7 @@ class Generator(nn.Module):
         embedded = self.embedding.embed(types, type_ids)
         lengths = torch.tensor([len(words) for words in sentences], device=embedded.device)
         states = self.encoder.read(embedded, lengths, type_ids)
-        return Encoding(sentences, embedded, prepend(self.root, states))
+        return Encoding(sentences, embedded, type_ids, prepend(self.root, states))
 
     def project(self, states: Tensor) -> Projections:
         parts = self.projection(states).flatten(end_dim=-2).split(self._widths, dim=-1)
@@ -147,32 +157,30 @@ class Generator(nn.Module):
             )
         )
         by_casing = self.words.casing_log_probs(
-            states.flatten(end_dim=-2).index_select(0, rows), self.embedding.words, forms
+            states.index_select(0, rows), self.embedding.words, forms
         )
         casing = states.new_zeros(len(targets.forms))
         casing[places] = by_casing.gather(1, casings[:, None])[:, 0]
         return log_probs + casing[pair_targets]
 
     def targets(self, encoding: Encoding, tags: Sequence[Sequence[TagPair]] | None) -> Targets:
-        """What each position generates: row for row with the flattened states."""
-        size = encoding.states.shape[1]
+        """What each position generates: row for row with the packed states."""
         words: list[str | Marker] = []
         for sentence in encoding.sentences:
-            words += [*sentence, *[Marker.END_OF_SENTENCE] * (size - len(sentence))]
+            words += [*sentence, Marker.END_OF_SENTENCE]
         if tags is None:
             return self.words.targets(words)
-        padded = [tag for row in tags for tag in [*row, *[("", "")] * (size - len(row))]]
-        return self.words.targets(words, padded)
+        return self.words.targets(words, [tag for row in tags for tag in [*row, ("", "")]])
 
     def transitions(self, encoding: Encoding, targets: Targets | None = None) -> Transitions:
         """Score every pair of positions, for the chart."""
-        states = encoding.states
-        count, size, _ = states.shape
+        states, starts = encoding.packed()
+        count, size, _ = encoding.states.shape
         is_pair = np.triu(np.ones((size, size), dtype=bool), 1)
         is_pair[0, 0] = True
         in_sentence = np.arange(size) <= np.array(encoding.lengths)[:, None]
         sentence, top, buffer = np.nonzero(is_pair & in_sentence[:, None])
-        tops, buffers = sentence * size + top, sentence * size + buffer
+        tops, buffers = starts[sentence] + top, starts[sentence] + buffer
 
         projections = self.project(states)
         targets = self.targets(encoding, None) if targets is None else targets
@@ -192,9 +200,8 @@ class Generator(nn.Module):
         self, encoding: Encoding, targets: Targets, derivations: Sequence[Sequence[Step]]
     ) -> Tensor:
         """The summed log probability of the words with the given derivations."""
-        states = encoding.states
+        states, starts = encoding.packed()
         steps = np.array([step for derivation in derivations for step in derivation])
-        starts = states.shape[1] * np.arange(len(derivations))
         offsets = np.repeat(starts, [len(derivation) for derivation in derivations])
         below, top, buffer = steps[:, :3].T + offsets
         shifts = steps[:, 3] == Action.SHIFT

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ...nn.encoders import LSTMLayer, prepend, select
+from ...nn.packed_lstm import WordTypes
 from ...nn.scorers import BiaffineScorer, PairLabeller
 from .generator import Encoding
 from .settings import Settings
@@ -47,7 +48,9 @@ class Lookahead(nn.Module):
         for level, layer in enumerate(self.layers):
             assert isinstance(layer, LSTMLayer)
             inputs = torch.cat(outputs[-2:], dim=-1)
-            outputs.append(layer.read(inputs, lengths, backwards=level % 2 == 0))
+            # The first layer's input starts with the embedding.
+            types = None if level else WordTypes(encoding.type_ids, encoding.embedded.shape[2])
+            outputs.append(layer.read(inputs, lengths, backwards=level % 2 == 0, types=types))
         return prepend(self.root, torch.cat(outputs[-2:], dim=-1))
 
     def head_log_probs(self, states: Tensor, lengths: Sequence[int]) -> Tensor:
@@ -60,7 +63,16 @@ class Lookahead(nn.Module):
         return scores.masked_fill(is_impossible, -1e4).log_softmax(2)
 
     def label_scores(self, states: Tensor, heads: Tensor) -> Tensor:
-        """[sentences, words, relations], given the position of each word's head."""
+        """[sentences, words, relations], given the position of each word's head, or -1."""
         positions = torch.arange(1, states.shape[1], device=states.device)
-        scores: Tensor = self.labeller(select(states, heads), states[:, 1:], heads < positions)
+        if not self.training:
+            # Dropout goes by sentence, so only now can the padding be left out.
+            rows, words = (heads >= 0).nonzero().T
+            chosen = heads[rows, words]
+            ends = states[rows, chosen][None], states[rows, words + 1][None]
+            [packed] = self.labeller(*ends, (chosen <= words)[None])
+            return states.new_zeros(*heads.shape, packed.shape[1]).index_put_((rows, words), packed)
+        scores: Tensor = self.labeller(
+            select(states, heads.clamp(min=0)), states[:, 1:], heads < positions
+        )
         return scores

@@ -200,7 +200,7 @@ class RecurrentModel(DependencyModel):
         self, scored: _Scored, trees: Sequence[Sequence[int]], lookahead: bool
     ) -> list[tuple[list[int], list[str]]]:
         if lookahead:
-            heads = self._padded([to_positions(tree) for tree in trees]).clamp(min=0)
+            heads = self._padded([to_positions(tree) for tree in trees])
             scores = self.lookahead.label_scores(scored.context, heads)
         else:
             positions = arc_positions(trees, self.device)
