@@ -50,12 +50,12 @@ class Graphbank(Corpus[SentenceGraph]):
         if on_invalid or not all(part.is_file() for part in parts):
             return banks.read(path, self.framework, on_invalid)
         version = tuple((s.st_ino, s.st_size, s.st_mtime_ns) for s in map(os.stat, parts))
-        return iter(_read_whole(path, self.framework, version))
+        return iter(_read_whole(str(path), self.framework, version))
 
 
 # Converting MRS is slow, and `spacy train` makes its readers twice and reads the dev set often.
 @lru_cache(maxsize=2)
-def _read_whole(path: PathName, framework: str, version: Hashable) -> list[SentenceGraph]:
+def _read_whole(path: str, framework: str, version: Hashable) -> list[SentenceGraph]:
     from ..semantics.formats import banks
 
     return list(banks.read(path, framework))
