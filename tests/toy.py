@@ -43,7 +43,8 @@ def make_sentence(rng):
 
     def noun_phrase(label, preposition=None):
         dependents = [add(preposition, "ADP", "IN", "case")] if preposition else []
-        dependents.append(add("the", "DET", "DT", "det"))
+        if preposition != "of":
+            dependents.append(add("the", "DET", "DT", "det"))
         if rng.random() < 0.3:
             dependents.append(add(rng.choice(["old", "small"]), "ADJ", "JJ", "amod"))
         stem = rng.choice(NOUNS) if rng.random() < 0.9 else "".join(rng.sample("abeiklmnorz", 5))
@@ -100,7 +101,7 @@ def train(nlp, path, steps):
 
 def fit(nlp, examples, steps):
     nlp.initialize(lambda: examples)
-    optimizer = Adam(0.015)
+    optimizer = Adam(0.015, beta2=0.98)
     rng = random.Random(0)
     for step in range(steps):
         optimizer.learn_rate = 0.015 * min(1.0, 2 - 2 * step / steps)
