@@ -66,6 +66,14 @@ def compare_speed(options: argparse.Namespace, docs: Sequence[Doc]) -> None:
     print(f"words a second: ours {ours:,.0f}, spaCy's {theirs:,.0f}, ratio {ours / theirs:.2f}")
 
 
+def peak_megabytes() -> float:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    # On Linux, `ru_maxrss` starts from the parent's size, which would hide any growth below it.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 def peaks_while_streaming(options: argparse.Namespace) -> list[tuple[int, float]]:
     def lines() -> Iterator[str]:
         # The files take turns, so that the kind of text is the same throughout.
@@ -78,8 +86,7 @@ def peaks_while_streaming(options: argparse.Namespace) -> list[tuple[int, float]
     for doc in load(options).pipe(lines()):
         words += len(doc)
         if words >= (len(peaks) + 1) * STREAMED_WORDS / 4:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            peaks.append((words, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)))
+            peaks.append((words, peak_megabytes()))
         if words >= STREAMED_WORDS:
             break
     return peaks
