@@ -115,3 +115,10 @@ def test_spans_grow_to_whole_words_and_skip_whitespace():
     [(_, graph)] = gold_graphs(example, Counter())
     assert graph.words == ["Owls", "hunt", "."]
     assert [node[1:3] for node in graph.structure.nodes] == [(0, 1), (0, 2), (-1, -1)]
+
+
+def test_a_mistyped_sentence_line_is_not_passed_over(tmp_path):
+    first, second = (f"{graph.text}\n{bare(graph)}\n\n" for graph in GRAPHS[:2])
+    (tmp_path / "bank").write_text(f"SENT: {first}Sent {second}")
+    with pytest.raises(FileError, match="bank:4: the MRS is malformed"):
+        list(banks.read(tmp_path / "bank", "dmrs"))

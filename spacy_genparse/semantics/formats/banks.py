@@ -121,10 +121,13 @@ def _simplemrs_items(lines: Lines, path: str) -> Iterator[Item | FileError]:
     for number, line in chain(lines, [(0, "")]):
         found = _TEXT_LINE.fullmatch(line)
         ends_item = (
-            not number or found or _MRS_START.match(line) or line.startswith(("NOTE:", "SKIP:"))
+            not line.strip()
+            or found
+            or _MRS_START.match(line)
+            or line.startswith(("NOTE:", "SKIP:"))
         )
         if block and ends_item:
-            if text is None or not is_taken:
+            if text is None or not is_taken or not _MRS_START.match(block[0]):
                 yield Item(path, first, text, "\n".join(block))
             block, is_taken = [], True
         if found:
