@@ -31,7 +31,7 @@ workflows:
   mrs: [data-mrs, train-mrs, evaluate-mrs]
   evaluate: [evaluate-genparser, evaluate-mrs]
   all: [data, data-mrs, train-genparser, train-mrs, evaluate-genparser, evaluate-mrs, package]
-  # This made spacy_genparse/weights/.
+  # This makes spacy_genparse/weights/.
   weights: [data, data-mrs, train-genparser, train-mrs, export-weights]
 
 # No command lists its outputs: one that did would be skipped when only a variable has changed.

@@ -48,6 +48,7 @@ class SentenceComponent(TrainablePipe):
     factory_name: ClassVar[str]
     packaged_kind: ClassVar[str]
     model_class: ClassVar[type]  # what the component asks of its network
+    length_limit: ClassVar[int]  # the highest `max_length`
 
     def __init__(
         self,
@@ -55,6 +56,7 @@ class SentenceComponent(TrainablePipe):
         model: Model,
         name: str,
         *,
+        max_length: int,
         device: str,
         batch_words: int,
         scorer: Callable[..., dict[str, Any]] | None,
@@ -62,6 +64,8 @@ class SentenceComponent(TrainablePipe):
         shim = model.shims[0] if model.shims else None
         if not (isinstance(shim, NetworkShim) and issubclass(shim.network_class, self.model_class)):
             raise UsageError(f"the model must be one of the architectures for {self.factory_name}")
+        if not 1 <= max_length <= self.length_limit:
+            raise UsageError(f"max_length must be from 1 to {self.length_limit}, not {max_length}")
         if batch_words < 1:
             raise UsageError(f"batch_words must be at least 1, not {batch_words}")
         self.register_extensions()
@@ -70,6 +74,7 @@ class SentenceComponent(TrainablePipe):
         self.name = name
         self.cfg: dict[str, Any] = {}
         self.scorer = scorer
+        self.max_length = max_length
         self.batch_words = batch_words
         self.device = device
         self._lang = nlp.lang

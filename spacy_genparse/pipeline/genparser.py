@@ -39,6 +39,7 @@ class GenParser(SentenceComponent):
     factory_name = "genparser"
     packaged_kind = RecurrentModel.kind
     model_class = DependencyModel
+    length_limit = MAX_EXACT_LENGTH
 
     def __init__(
         self,
@@ -52,11 +53,16 @@ class GenParser(SentenceComponent):
         batch_words: int = 4000,
         scorer: Callable[..., dict[str, Any]] | None = dependency_scores.score_genparser,
     ) -> None:
-        if not 1 <= max_length <= MAX_EXACT_LENGTH:
-            raise UsageError(f"max_length must be from 1 to {MAX_EXACT_LENGTH}, not {max_length}")
-        super().__init__(nlp, model, name, device=device, batch_words=batch_words, scorer=scorer)
+        super().__init__(
+            nlp,
+            model,
+            name,
+            max_length=max_length,
+            device=device,
+            batch_words=batch_words,
+            scorer=scorer,
+        )
         self.lookahead = lookahead
-        self.max_length = max_length
 
     def analyse(
         self, sentences: Sequence[Sentence], vectors: Sequence[Tensor] | None

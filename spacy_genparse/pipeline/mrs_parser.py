@@ -13,7 +13,6 @@ from spacy.training import Example
 from thinc.api import Model
 from torch import Tensor
 
-from ..errors import UsageError
 from ..nn import weights
 from ..semantics.model import MAX_LENGTH, GraphModel
 from ..semantics.node_model import NodeModel
@@ -39,6 +38,7 @@ class MRSParser(SentenceComponent):
     factory_name = "mrs_parser"
     packaged_kind = NodeModel.kind
     model_class = GraphModel
+    length_limit = MAX_LENGTH
 
     def __init__(
         self,
@@ -52,11 +52,16 @@ class MRSParser(SentenceComponent):
         batch_words: int = 4000,
         scorer: Callable[..., dict[str, Any]] | None = score_graphs,
     ) -> None:
-        if not 1 <= max_length <= MAX_LENGTH:
-            raise UsageError(f"max_length must be from 1 to {MAX_LENGTH}, not {max_length}")
         self.extension = extension
-        self.max_length = max_length
-        super().__init__(nlp, model, name, device=device, batch_words=batch_words, scorer=scorer)
+        super().__init__(
+            nlp,
+            model,
+            name,
+            max_length=max_length,
+            device=device,
+            batch_words=batch_words,
+            scorer=scorer,
+        )
 
     def register_extensions(self) -> None:
         register_extensions(graph_extensions=[self.extension])

@@ -15,6 +15,7 @@ from ..errors import UsageError
 from ..nn.dropout import SequenceDropout
 from ..nn.embedding import WordEmbedding
 from ..nn.encoders import BidirectionalEncoder
+from ..nn.settings import NetworkSettings
 from .inventory import Inventory
 from .lexicon import Options, frame_features
 
@@ -23,20 +24,11 @@ _LEXICON_WIDTH = 64
 
 
 @dataclass(frozen=True)
-class Settings:
-    word_width: int
-    feature_width: int
-    feature_rows: int
-    width: int
-    depth: int
+class Settings(NetworkSettings):
     node_width: int
-    scorer_width: int
-    min_count: int
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, int) and value < 1:
-                raise UsageError(f"{name} must be at least 1, not {value}")
+        super().__post_init__()
         if self.node_width % 2:
             raise UsageError(f"node_width must be even, not {self.node_width}")
 

@@ -1,29 +1,16 @@
-"""The recurrent model's settings. They are saved with its weights."""
+"""The recurrent model's own settings."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...errors import UsageError
+from ...nn.settings import NetworkSettings
 
 
 @dataclass(frozen=True)
-class Settings:
-    word_width: int
-    feature_width: int
-    feature_rows: int
-    width: int
-    depth: int
+class Settings(NetworkSettings):
     lookahead_width: int
     lookahead_depth: int
-    scorer_width: int
-    min_count: int
     max_vocabulary: int
     generative_weight: float
     marginal_weight: float
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            least = 0 if name.endswith("_weight") else 1
-            if not value >= least:
-                raise UsageError(f"{name} must be at least {least}, not {value}")
