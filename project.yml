@@ -21,7 +21,11 @@ vars:
   mrs_dev: assets/mrs/dev.jsonl
   mrs_test: assets/mrs/test.jsonl
   semi: assets/mrs/semi/erg.smi
-  mrs_steps: 9000
+  mrs_steps: 11000
+  # A spaCy pipeline whose vectors the words start from, such as the one that `vectors` makes.
+  word_vectors: ""
+  # For `vectors`: a folder, or a name on the Hugging Face Hub.
+  bert: google-bert/bert-base-uncased
 
 directories: [assets, training, metrics, packages]
 
@@ -32,7 +36,7 @@ workflows:
   evaluate: [evaluate-genparser, evaluate-mrs]
   all: [data, data-mrs, train-genparser, train-mrs, evaluate-genparser, evaluate-mrs, package]
   # This makes spacy_genparse/weights/.
-  weights: [data, data-mrs, train-genparser, train-mrs, export-weights]
+  weights: [data, data-mrs, vectors, train-genparser, train-packaged-mrs, export-weights]
 
 # No command lists its outputs: one that did would be skipped when only a variable has changed.
 commands:
@@ -45,6 +49,11 @@ commands:
     help: Download Redwoods and the SEM-I, or take them from the folder `data`
     script:
       - "python scripts/prepare_data.py mrs assets --local '${vars.data}'"
+
+  - name: vectors
+    help: Save the word vectors of `bert` in assets/vectors
+    script:
+      - "python scripts/prepare_vectors.py '${vars.bert}' assets/vectors"
 
   - name: train-genparser
     help: Train genparser on `train`, choosing the best checkpoint on `dev`
@@ -61,7 +70,15 @@ commands:
         python scripts/run_spacy.py train configs/${vars.mrs_config}.cfg
         --output training/${vars.mrs_config} --paths.train '${vars.mrs_train}'
         --paths.dev '${vars.mrs_dev}' --paths.semi '${vars.semi}'
+        --paths.word_vectors '${vars.word_vectors}'
         --training.optimizer.learn_rate.total_steps ${vars.mrs_steps} --gpu-id ${vars.gpu}
+
+  - name: train-packaged-mrs
+    help: Train configs/mrs_parser.cfg from assets/vectors, as the packaged weights are
+    script:
+      - >-
+        python -m spacy project run train-mrs . --vars.word_vectors assets/vectors
+        --vars.mrs_steps ${vars.mrs_steps} --vars.gpu ${vars.gpu}
 
   - name: evaluate-genparser
     help: Score the trained genparser on `test`

@@ -4,6 +4,7 @@ from toy_graphs import SEMI
 from spacy_genparse import FileError
 from spacy_genparse.semantics.constants import Constants
 from spacy_genparse.semantics.lexicon import Lexicon
+from spacy_genparse.semantics.particles import mark_particles
 from spacy_genparse.semantics.predicates import delexicalize
 from spacy_genparse.semantics.semi import read_frames
 from spacy_genparse.semantics.structure import GoldGraph, Predication, Structure
@@ -95,3 +96,23 @@ def test_an_unusable_semi_is_named(tmp_path, content):
         (tmp_path / "a.smi").write_bytes(content)
     with pytest.raises(FileError, match=r"a\.smi"):
         read_frames(tmp_path / "a.smi")
+
+
+@pytest.mark.parametrize(
+    ("text", "window", "marked"),
+    [
+        ("gave it all up", 3, ["gave", "up"]),
+        ("gave it all up", 2, []),
+        ("gave Up", 0, []),
+        ("up gave it", 8, []),
+        ("gave In or up", 8, ["gave", "In", "up"]),
+    ],
+)
+def test_a_sense_and_its_particle_are_told_of_each_other(text, window, marked):
+    frames = dict.fromkeys(["_give_v_1", "_give_v_up", "_give_v_in-to"], "")
+    lexicon = Lexicon(frames, [], {"gave": [("give", "v")]})
+    words = text.split()
+    before = lexicon.options(words)
+    after = mark_particles(words, before, window)
+    assert [w for w, a, b in zip(words, before, after, strict=True) if a != b] == marked
+    assert [entry.predicates for entry in after] == [entry.predicates for entry in before]

@@ -126,11 +126,14 @@ def new_pipeline(model="node", lang="xx", **settings):
     return nlp
 
 
-def train(nlp, path, steps, framework="dmrs", has_semi=True, seed=0):
+def train(nlp, path, steps, framework="dmrs", has_semi=True, seed=0, word_vectors=None):
     fix_random_seed(seed)
     examples = list(Graphbank([path], framework=framework)(nlp))
     semi = str(path.with_name("toy.smi")) if has_semi else None
-    nlp.config["initialize"]["components"]["mrs_parser"] = {"semi": semi}
+    nlp.config["initialize"]["components"]["mrs_parser"] = {
+        "semi": semi,
+        "word_vectors": word_vectors,
+    }
     return toy.fit(nlp, examples, steps)
 
 

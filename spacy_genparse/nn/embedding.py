@@ -96,7 +96,10 @@ class WordEmbedding(nn.Module):
             hidden = keep_mask(features[..., 0], self.dropout.rate * 0.6) == 0
             word_rows = word_rows.masked_fill(hidden, unknown)
             features = features * keep_mask(features[..., :1], self.dropout.rate * 0.3)
-        words_part = nn.functional.embedding(word_rows, self.words)
+        words_part = self.look_up(word_rows)
         # The tables stay small so that they can double as output weights.
         embedded: Tensor = self.dropout(4.0 * torch.cat([words_part, features], dim=-1))
         return embedded
+
+    def look_up(self, rows: Tensor) -> Tensor:
+        return nn.functional.embedding(rows, self.words)

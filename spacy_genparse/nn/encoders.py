@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .attention import SelfAttention
 from .dropout import SequenceDropout, keep_mask
 from .packed_lstm import WordTypes, run_packed
 
@@ -89,13 +90,20 @@ class CausalEncoder(nn.Module):
 
 
 class BidirectionalEncoder(nn.Module):
-    """Stacked pairs of LSTM layers, one in each direction. `width` is that of a pair."""
+    """Stacked pairs of LSTM layers, one in each direction. `width` is that of a pair.
 
-    def __init__(self, input_width: int, width: int, depth: int) -> None:
+    With `heads`, self-attention follows the first pair, and the inputs also go around that pair.
+    """
+
+    def __init__(self, input_width: int, width: int, depth: int, heads: int = 0) -> None:
         super().__init__()
         inputs = [width if level else input_width for level in range(depth)]
         self.forwards = nn.ModuleList(LSTMLayer(size, width // 2) for size in inputs)
         self.backwards = nn.ModuleList(LSTMLayer(size, width // 2) for size in inputs)
+        self.heads = heads
+        if heads:
+            self.shortcut = nn.Linear(input_width, width)
+            self.attention = SelfAttention(width, heads)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         states = inputs
@@ -105,6 +113,9 @@ class BidirectionalEncoder(nn.Module):
             halves = first.read(states, lengths), second.read(states, lengths, backwards=True)
             output = torch.cat(halves, dim=-1)
             states = states + output if level else output
+            if self.heads and not level:
+                states = states + self.shortcut(inputs) / 4
+                states = states + self.attention(states, lengths)
         return states
 
 

@@ -19,6 +19,6 @@ class NetworkSettings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            least = 0 if name.endswith("_weight") else 1
+            least = 0 if name.endswith(("_weight", "_heads", "_window")) else 1
             if not isinstance(value, str) and not value >= least:
                 raise UsageError(f"{name} must be at least {least}, not {value}")

@@ -79,15 +79,17 @@ def recurrent_arc_hybrid(
 @registry.architectures("spacy_genparse.NodePointerGraph.v1")
 def node_pointer_graph(
     tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
-    word_width: int = 96,
+    word_width: int = 88,
     feature_width: int = 96,
-    feature_rows: int = 16384,
+    feature_rows: int = 8192,
     width: int = 192,
     depth: int = 2,
     node_width: int = 256,
     scorer_width: int = 128,
     min_count: int = 2,
     node_depth: int = 2,
+    attention_heads: int = 4,
+    particle_window: int = 8,
 ) -> Model:
     """The graph parser that takes one step a node."""
     settings = NodeSettings(
@@ -100,6 +102,8 @@ def node_pointer_graph(
         scorer_width=scorer_width,
         min_count=min_count,
         node_depth=node_depth,
+        attention_heads=attention_heads,
+        particle_window=particle_window,
     )
     return wrap_network(NodeModel, settings, tok2vec)
 
@@ -107,15 +111,17 @@ def node_pointer_graph(
 @registry.architectures("spacy_genparse.StackArcEagerGraph.v1")
 def stack_arc_eager_graph(
     tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
-    word_width: int = 96,
+    word_width: int = 88,
     feature_width: int = 96,
-    feature_rows: int = 16384,
+    feature_rows: int = 8192,
     width: int = 192,
     depth: int = 2,
     node_width: int = 192,
     scorer_width: int = 128,
     min_count: int = 2,
     order: str = "monotone",
+    attention_heads: int = 4,
+    particle_window: int = 8,
 ) -> Model:
     """The arc-eager graph parser with a stack-based decoder."""
     settings = StackSettings(
@@ -128,5 +134,7 @@ def stack_arc_eager_graph(
         scorer_width=scorer_width,
         min_count=min_count,
         order=order,
+        attention_heads=attention_heads,
+        particle_window=particle_window,
     )
     return wrap_network(StackModel, settings, tok2vec)

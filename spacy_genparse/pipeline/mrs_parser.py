@@ -25,6 +25,7 @@ from .extensions import register_extensions
 from .graph_annotations import DEFAULT_EXTENSION, annotate
 from .graph_gold import gold_graphs, score_graphs
 from .sentences import Sentence
+from .word_vectors import load_word_vectors
 
 PACKAGED_SEMI = "packaged"
 
@@ -100,13 +101,19 @@ class MRSParser(SentenceComponent):
         *,
         nlp: Language | None = None,
         semi: str | None = PACKAGED_SEMI,
+        word_vectors: str | None = None,
     ) -> None:
-        """`semi` is the path of a SEM-I, "packaged" for that of the English weights, or None."""
+        """`semi` is the path of a SEM-I, "packaged" for that of the English weights, or None.
+
+        `word_vectors` names a spaCy pipeline, whose vectors the words start from.
+        """
+        vectors = load_word_vectors(word_vectors)
 
         def build(gold: Sequence[Any], vector_width: int) -> GraphModel:
             model_class = self._shim.network_class
             assert issubclass(model_class, GraphModel)
-            return model_class.for_data(gold, self._shim.settings, vector_width, self._frames(semi))
+            settings, frames = self._shim.settings, self._frames(semi)
+            return model_class.for_data(gold, settings, vector_width, frames, vectors)
 
         self._initialize(get_examples, build)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from ..nn.encoders import BidirectionalEncoder
 from ..nn.settings import NetworkSettings
 from .inventory import Inventory
 from .lexicon import Options, frame_features
+from .particles import mark_particles
 
 _LEXICON_ROWS = 4096
 _LEXICON_WIDTH = 64
@@ -26,6 +27,9 @@ _LEXICON_WIDTH = 64
 @dataclass(frozen=True)
 class Settings(NetworkSettings):
     node_width: int
+    # Saved weights that do not name these have neither.
+    attention_heads: int = field(default=0, kw_only=True)
+    particle_window: int = field(default=0, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,8 +79,11 @@ class WordEncoder(nn.Module):
         self.lexical = FeatureBags(_LEXICON_ROWS, _LEXICON_WIDTH)
         self.dropout = SequenceDropout()
         input_width = self.embedding.width + _LEXICON_WIDTH + vector_width
-        self.encoder = BidirectionalEncoder(input_width, 2 * settings.width, settings.depth)
+        self.encoder = BidirectionalEncoder(
+            input_width, 2 * settings.width, settings.depth, settings.attention_heads
+        )
         self.width = 2 * settings.width
+        self.particle_window = settings.particle_window
         self._is_open = np.array([inventory.is_open(label) for label in inventory.labels])
 
     def forward(
@@ -84,7 +91,10 @@ class WordEncoder(nn.Module):
     ) -> Encoding:
         embedded = self.embedding(sentences)
         count, size, _ = embedded.shape
-        options = [self.inventory.lexicon.options(words) for words in sentences]
+        options = [
+            mark_particles(words, self.inventory.lexicon.options(words), self.particle_window)
+            for words in sentences
+        ]
         padded = [
             entry for row in options for entry in [*row, *[Options({}, ())] * (size - len(row))]
         ]

@@ -39,13 +39,13 @@ def _key(text: str) -> str:
     return text.translate(_JOINERS) or text
 
 
-def _hash(feature: str) -> int:
+def hash_feature(feature: str) -> int:
     return zlib.crc32(feature.encode())
 
 
 @lru_cache(maxsize=1 << 12)
 def frame_features(frame: str) -> tuple[int, ...]:
-    return tuple(map(_hash, frame.split()))
+    return tuple(map(hash_feature, frame.split()))
 
 
 @dataclass(eq=False)
@@ -130,10 +130,10 @@ class Lexicon:
         if not new:
             return
         first = found[start]
-        features = tuple(_hash(f"first {label}") for label in new)
+        features = tuple(hash_feature(f"first {label}") for label in new)
         found[start] = Options({**first.predicates, **new}, first.features + features)
         for place in range(start + 1, last + 1):
-            feature = _hash("last" if place == last else "inside")
+            feature = hash_feature("last" if place == last else "inside")
             found[place] = Options(found[place].predicates, (*found[place].features, feature))
 
     def predicate(self, label: str, words: Sequence[str], options: Options) -> str:
@@ -160,7 +160,7 @@ class Lexicon:
                 pos = label.split("_")[2]
                 atoms = self.frames.get(predicate, "").split()
                 features.update([label, pos, *(f"{pos} {atom}" for atom in atoms)])
-        return Options(by_label, tuple(map(_hash, sorted(features) or ["unknown"])))
+        return Options(by_label, tuple(map(hash_feature, sorted(features) or ["unknown"])))
 
     def _predicates(self, key: str) -> Iterator[str]:
         learnt = [(_key(lemma), pos) for lemma, pos in self._exceptions.get(key, ())]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple, Self
@@ -16,6 +15,7 @@ from torch import Tensor, nn
 from ..nn.batching import pad
 from ..nn.network import Blueprint, Network
 from ..nn.normalize import normalize
+from ..nn.pretrained import WordVectors, with_words
 from ..nn.scorers import Projection, label_loss
 from .encoder import Encoding, LabelScorer, NodeEmbedding, Settings, WordEncoder
 from .inventory import Inventory
@@ -75,11 +75,16 @@ class GraphModel(Network):
         settings: Any,
         vector_width: int,
         frames: Frames | None = None,
+        word_vectors: WordVectors | None = None,
     ) -> Self:
         plain = [GoldGraph(list(map(normalize, graph.words)), graph.structure) for graph in gold]
-        counts = Counter(word.lower() for graph in plain for word in graph.words)
-        words = sorted(word for word, count in counts.items() if count >= settings.min_count)
-        return cls(settings, words, Inventory.fit(plain, frames or {}), vector_width)
+        inventory = Inventory.fit(plain, frames or {})
+        return with_words(
+            lambda words: cls(settings, words, inventory, vector_width),
+            (graph.words for graph in plain),
+            settings.min_count,
+            word_vectors or {},
+        )
 
     @classmethod
     def from_blueprint(cls, blueprint: Blueprint) -> Self:
