@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from delphin import scope
 from delphin.mrs import is_well_formed
 from pytest import approx
 
@@ -70,8 +71,13 @@ def graph_of(tokens):
 
 
 def assert_well_formed(graph):
-    """PyDelphin's conditions, one edge a role, and one quantifier an instance."""
-    assert is_well_formed(graph.to_mrs())
+    """PyDelphin's conditions, a free top, one edge a role, and one quantifier an instance."""
+    mrs = graph.to_mrs()
+    assert is_well_formed(mrs)
+    assert all(scope.representatives(mrs).values())
+    [top] = [constraint.lo for constraint in mrs.hcons if constraint.hi == mrs.top]
+    assert [constraint.lo for constraint in mrs.hcons].count(top) == 1
+    assert all(top not in relation.args.values() for relation in mrs.rels)
     roles = [(edge.source, edge.role) for edge in graph.edges if edge.role != "MOD"]
     assert len(set(roles)) == len(roles)
     bound = sorted(edge.target.id for edge in graph.edges if edge.role == "RSTR")

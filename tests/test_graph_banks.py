@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 import spacy
-from toy_graphs import as_mrs, json_line, make_graph, write_profile
+from toy_graphs import RELATIONS, as_mrs, json_line, make_graph, write_profile
 
 from spacy_genparse import FileError
 from spacy_genparse.pipeline.graph_gold import gold_graphs
@@ -122,3 +122,18 @@ def test_a_mistyped_sentence_line_is_not_passed_over(tmp_path):
     (tmp_path / "bank").write_text(f"SENT: {first}Sent {second}")
     with pytest.raises(FileError, match="bank:4: the MRS is malformed"):
         list(banks.read(tmp_path / "bank", "dmrs"))
+
+
+def test_an_mrs_with_its_own_sentence_is_no_further_reading(tmp_path):
+    (tmp_path / "bank").write_text(f"SENT: {GRAPHS[0].text}\n" + "\n\n".join(map(as_mrs, GRAPHS)))
+    assert content(banks.read(tmp_path / "bank", "dmrs")) == content(GRAPHS)
+
+
+def test_a_profile_gives_the_result_that_its_annotator_preferred(tmp_path):
+    profile = write_profile(tmp_path / "p", GRAPHS[:1])
+    schema = "  result-id\n\npreference:\n  parse-id\n  t-version\n  result-id # chosen\n"
+    (profile / "relations").write_text(RELATIONS + schema, encoding="utf-16")
+    (profile / "result.gz").unlink()
+    (profile / "result").write_text(f"10@[ rejected@0\n10@{as_mrs(GRAPHS[0])}@1\n")
+    (profile / "preference").write_text("10@10@1\n10@9@0\n")
+    assert content(banks.read(profile, "dmrs")) == content(GRAPHS[:1])

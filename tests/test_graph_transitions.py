@@ -124,3 +124,20 @@ def test_a_well_formed_graph_is_left_as_it_is(seed):
 
     structure = make_graph(random.Random(seed)).structure
     assert content(mend(structure)) == content(structure)
+
+
+@pytest.mark.parametrize(
+    ("frame", "post", "target", "expected"),
+    [
+        ("ARG1:h", "NEQ", "e", "H"),
+        ("ARG1:x", "NEQ", "e", None),
+        ("ARG1:h ARG1:x", "NEQ", "e", "NEQ"),
+        ("ARG1:x", "HEQ", "x", "NEQ"),
+    ],
+)
+def test_an_argument_is_of_the_type_that_the_frame_has(frame, post, target, expected):
+    nodes = [Predication("a", 0, 1, None, Sort("e")), Predication("b", 1, 2, None, Sort(target))]
+    draft = Structure("dmrs", nodes, [Link(0, 1, "ARG1", post)], 0, 0)
+    none = Alternatives(["ARG1"], lambda: np.full((2, 1, 2), -np.inf), None, [])
+    links = repair(draft, none, {"a": frame}).links
+    assert next((link.post for link in links if link.role == "ARG1"), None) == expected

@@ -7,6 +7,7 @@ import penman
 import pytest
 import spacy
 from delphin.codecs import dmrspenman, simpledmrs, simplemrs
+from delphin.mrs import is_isomorphic
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc
@@ -26,6 +27,8 @@ def find(graph, predicate):
 
 def assert_every_format_reads_back(graph):
     expected = sorted((n.predicate, n.constant or "", n.cfrom, n.cto) for n in graph.nodes)
+    properties = [node.properties for node in graph.nodes]
+    edges = [(e.source.id, e.role, e.post, e.target.id) for e in graph.edges]
     for name in writing.FORMATS:
         text = "".join(writing.write([graph, graph], name))
         if name == "penman":
@@ -44,6 +47,13 @@ def assert_every_format_reads_back(graph):
             for s in found
         ]
         assert nodes == [expected] * 2, name
+        if "dmr" in name:
+            assert all(dmrs.top == graph.tops[0].id for dmrs in found), name
+            assert [[n.properties for n in dmrs.nodes] for dmrs in found] == [properties] * 2, name
+            read = [[(e.start, e.role, e.post, e.end) for e in dmrs.links] for dmrs in found]
+            assert read == [edges] * 2, name
+        elif "mr" in name or name == "jsonl":
+            assert all(is_isomorphic(mrs, graph.to_mrs()) for mrs in found), name
 
 
 def test_the_main_example(mrs_nlp):
@@ -115,7 +125,7 @@ def test_merging_keeps_the_characters_or_asks_to_parse_again(mrs_nlp):
 
 
 def test_whitespace_is_invisible(mrs_nlp):
-    spaced, plain = mrs_nlp("Owls\n hunt  mice.\n\n"), mrs_nlp("Owls hunt mice.")
+    spaced, plain = mrs_nlp("Owls\n hunt\xa0 mice.\n\n"), mrs_nlp("Owls hunt mice.")
     assert graph_of(spaced) == graph_of(plain)
     assert_every_format_reads_back(spaced._.mrs_graph)
 
@@ -196,3 +206,25 @@ def test_the_top_is_not_taken_for_a_like_node():
     structure = Structure("dmrs", nodes, [Link(1, 0, "ARG1", "H")], 1, 1)
     mrs = Graph("dmrs", [SentenceGraph("ab", structure)]).to_mrs()
     assert {constraint.hi: constraint.lo for constraint in mrs.hcons}[mrs.top] == mrs.rels[1].label
+
+
+def test_arguments_takes_a_node_from_another_read_and_no_stranger(mrs_nlp):
+    doc = mrs_nlp("Owls hunt. Mice hide.")
+    first, second = (sentence._.mrs_graph for sentence in doc.sents)
+    assert doc._.mrs_graph.arguments(second.tops[0])["ARG1"].span.text == "Mice"
+    with pytest.raises(UsageError, match="not of this graph"):
+        first.arguments(second.tops[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "predicates"),
+    [("Kim outran Lee.", {"_out-_a_1", "_run_v_1"}), ("They will found a city.", {"_found_v_1"})],
+)
+def test_a_lemma_is_that_of_the_whole_word_as_it_is_used(mrs_nlp, text, predicates):
+    assert predicates <= {node.predicate for node in mrs_nlp(text)._.mrs_graph.nodes}
+
+
+@pytest.mark.parametrize("name", ["mrsjson", "dmrsjson", "edsjson"])
+def test_json_formats_hold_the_sentence(mrs_nlp, name):
+    [item] = json.loads("".join(writing.write([mrs_nlp('Say "no".')._.mrs_graph], name)))
+    assert item["surface"].replace("”", '"') == 'Say "no".'

@@ -12,6 +12,7 @@ from spacy_genparse.semantics.structure import GoldGraph, Predication, Structure
 KNOWN = """
 _glimmer_v_1 _stop_v_1 _carry_v_1 _swim_v_1 _knife_n_1 _happy_a_1 _un-_a_neg _organize_v_1 _saw_v_1
 _see_v_1 _cell+phone_n_1 _cell_n_1 _a_q _a+few_q _bestseller_n_1 _best_n_1 _mouse_n_1 _mouse_n_of
+_plan_v_1 _ox_n_1
 """
 
 
@@ -32,6 +33,8 @@ def lexicon():
         ("Glimmered", "_glimmer_v_1"),
         ("stopping", "_stop_v_1"),
         ("carries", "_carry_v_1"),
+        ("planned", "_plan_v_1"),
+        ("oxen", "_ox_n_1"),
         ("swum", "_swim_v_1"),
         ("saw", "_see_v_1"),
         ("knives", "_knife_n_1"),
@@ -56,7 +59,7 @@ def test_lemmas_are_recovered(lexicon, text, predicate):
 
 def test_a_word_has_only_the_options_of_its_form(lexicon):
     zorbs, celled, best, _, _ = lexicon.options("Zorbs celled best - sellers".split())
-    assert zorbs.predicates == celled.predicates == {}
+    assert zorbs.predicates == celled.predicates == lexicon.options(["planed"])[0].predicates == {}
     assert lexicon.predicate("_*/nns_u_unknown", ["Zorbs"], zorbs) == "_zorbs/nns_u_unknown"
     assert lexicon.predicate("_*_n_1", ["best"], best) == "_best_n_1"
 
@@ -72,7 +75,7 @@ def test_a_word_has_only_the_options_of_its_form(lexicon):
         ("card", "Forty", "40"),
         ("card", "3.5", "3.5"),
         ("card", "dozen", "12"),
-        ("ord", "21st", "21"),
+        ("ord", "21st", "21st"),
         ("ord", "ninth", "9"),
         ("dofw", "FRIDAY", "Fri"),
         ("_owl_n_1", "owl", None),
@@ -116,3 +119,18 @@ def test_a_sense_and_its_particle_are_told_of_each_other(text, window, marked):
     after = mark_particles(words, before, window)
     assert [w for w, a, b in zip(words, before, after, strict=True) if a != b] == marked
     assert [entry.predicates for entry in after] == [entry.predicates for entry in before]
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, "_screen_v_1"), (2, "_scroll_v_1")])
+def test_one_sighting_does_not_overrule_the_rules(count, expected):
+    frames = dict.fromkeys(["_screen_v_1", "_scroll_v_1"], "")
+    lexicon = Lexicon.fit([gold("screening", "_scroll_v_1")] * count, frames)
+    assert lexicon.options(["screening"])[0].predicates == {"_*_v_1": expected}
+
+
+def test_names_are_copied_but_for_a_few_respellings():
+    seen = {"Mo": "Missouri", "Sri": "SRI", "ibm": "IBM", "visa": "VISA", "Danes": "Dane"}
+    graphs = [gold(text, "named", value) for text, value in seen.items()] * 3
+    constants = Constants.fit([*graphs, gold("Owens", "named", "Owen")])
+    found = [constants.find("named", [text]) for text in "Mo Sri Visa Owens ibm Danes".split()]
+    assert found == "Mo Sri Visa Owens IBM Dane".split()

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from .structure import NO_SPAN, GoldGraph
@@ -32,7 +31,8 @@ _STYLES: dict[str, Callable[[str], bool]] = {
     "number": str.isdigit,
     "lower": str.islower,
 }
-_ORDINAL_DIGITS = re.compile(r"(\d+)(?:st|nd|rd|th)")
+_NAME = "named"
+_MIN_NAME_COUNT = 3
 # Several of PyDelphin's formats cannot read these back from a constant.
 _UNWRITABLE = {
     **dict.fromkeys([*range(0x20), 0xFFFE, 0xFFFF], "\ufffd"),
@@ -58,6 +58,8 @@ class Constants:
     # For each predicate that takes a constant, those that the rules miss, by lower-case text.
     learnt: dict[str, dict[str, str]]
     styles: dict[str, str]  # how most of each one's constants are written: a key of `_STYLES`
+    # Names are an open class, so they are copied. These few are respelt, by their exact text.
+    names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, gold: Iterable[GoldGraph]) -> Constants:
@@ -75,6 +77,10 @@ class Constants:
                 continue
             values = [value for _, value in pairs.elements()]
             constants.styles[predicate] = max(_STYLES, key=lambda s: sum(map(_STYLES[s], values)))
+            if predicate == _NAME:
+                constants.styles[predicate], constants.learnt[predicate] = "name", {}
+                constants.names = constants._respellings(pairs)
+                continue
             commonest: dict[str, tuple[str, str]] = {}
             for (text, value), _ in pairs.most_common():
                 commonest.setdefault(text.lower(), (text, value))
@@ -85,12 +91,23 @@ class Constants:
             }
         return constants
 
+    def _respellings(self, pairs: Counter[tuple[str, str]]) -> dict[str, str]:
+        """The case of "ibm", and the singular of "Americans" if that is often seen."""
+        commonest: dict[str, str] = {}
+        for (text, value), count in pairs.most_common():
+            is_recased = text == value.lower() and len(text) > 2
+            is_shortened = count >= _MIN_NAME_COUNT and text in (f"{value}s", f"{value}.")
+            commonest.setdefault(text, value if is_recased or is_shortened else text)
+        return {t: v for t, v in commonest.items() if t != v != self._by_rule(_NAME, t)}
+
     def find(self, predicate: str, words: Sequence[str]) -> str | None:
         learnt = self.learnt.get(predicate)
         if learnt is None:
             return None
         text = join_words(words)
-        known = learnt.get(text.lower()) or learnt.get(text.lower().rstrip("."))
+        key = text.lower()
+        known = learnt.get(key) or learnt.get(key.rstrip(".")) or learnt.get(key.replace("-", "+"))
+        known = known or (self.names.get(text) if predicate == _NAME else None)
         return (known or self._by_rule(predicate, text)).translate(_UNWRITABLE)
 
     def _by_rule(self, predicate: str, text: str) -> str:
@@ -100,7 +117,4 @@ class Constants:
             is_initial = len(text) == 2 and text[1] == "."
             name = text[0] if is_initial else text
             return name.capitalize() if name.islower() and name.isalpha() else name
-        number = text.lower().rstrip(".")
-        if ordinal := _ORDINAL_DIGITS.fullmatch(number):
-            return ordinal[1]
-        return _NUMBERS.get(number, text)
+        return _NUMBERS.get(text.lower().rstrip("."), text)

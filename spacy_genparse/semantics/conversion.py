@@ -62,7 +62,7 @@ def to_dmrs(sentence: SentenceGraph, node_class: type[dmrs.Node] = dmrs.Node) ->
         for source, target, role, post in structure.links
     ]
     # PyDelphin's SimpleDMRS writer does not escape the sentence.
-    surface = None if re.search(r'["\\]', sentence.text) else _one_line(sentence.text)
+    surface = _one_line(sentence.text).replace('"', "”").replace("\\", "∖")
     return dmrs.DMRS(top, index, nodes, links, Lnk.charspan(0, len(sentence.text)), surface)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import UsageError
@@ -87,9 +87,9 @@ class Graph:
             indexes += [] if structure.index is None else [nodes[first + structure.index]]
         self.nodes, self.edges = tuple(nodes), tuple(edges)
         self.tops, self.indexes = tuple(tops), tuple(indexes)
-        self._arguments: dict[int, dict[str, Node]] = {}
+        self._arguments: dict[Node, dict[str, Node]] = {node: {} for node in nodes}
         for edge in edges:
-            self._arguments.setdefault(edge.source.id, {})[edge.role] = edge.target
+            self._arguments[edge.source][edge.role] = edge.target
 
     @property
     def parsed_in_pieces(self) -> bool:
@@ -97,7 +97,13 @@ class Graph:
 
     def arguments(self, node: Node) -> dict[str, Node]:
         """The targets of the node's edges, by role."""
-        return dict(self._arguments.get(node.id, {}))
+        if node not in self._arguments:
+            # A sentence's graph numbers its nodes apart from its Doc's.
+            alike = [own for own in self.nodes if replace(own, id=node.id) == node]
+            if len(alike) != 1:
+                raise UsageError(f"the node {node} is not of this graph")
+            [node] = alike
+        return dict(self._arguments[node])
 
     def to_dmrs(self) -> delphin.dmrs.DMRS:
         from . import conversion  # PyDelphin is imported on first use

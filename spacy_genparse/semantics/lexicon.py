@@ -67,6 +67,7 @@ class Lexicon:
                     self._prefixes[_key(lemma)].append(predicate)
                 elif not lemma.isalpha():
                     self._beginnings.update(accumulate(map(_key, re.split("[+-]", lemma)[:-1])))
+        self._prefix_keys = tuple(self._prefixes)
         self._exceptions: dict[str, list[Sequence[str]]] = defaultdict(list)
         for words, lemmas in self.exceptions.items():
             self._exceptions[_key(words)] += lemmas
@@ -85,13 +86,15 @@ class Lexicon:
         by_rule = cls(frames, sorted(surface.difference(frames)))
         exceptions: dict[str, list[Sequence[str]]] = defaultdict(list)
         decided = set()
-        for (text, predicate), _ in seen.most_common():
+        for (text, predicate), count in seen.most_common():
             label, words = delexicalize(predicate), text.split(" ")
             if predicate in surface and (text, label) not in decided and len(words) <= _MAX_WORDS:
                 decided.add((text, label))
                 options = by_rule.options(words)[0]
-                is_found = label in options.predicates
-                if not (is_found and by_rule.predicate(label, words, options) == predicate):
+                # One sighting can be a slip, so it adds a lemma but overrules none.
+                if label not in options.predicates or (
+                    count > 1 and by_rule.predicate(label, words, options) != predicate
+                ):
                     exceptions[text].append(tuple(split_surface(predicate) or ()))
         return cls(
             frames, by_rule.attested, {w: list(dict.fromkeys(e)) for w, e in exceptions.items()}
@@ -136,22 +139,40 @@ class Lexicon:
             feature = hash_feature("last" if place == last else "inside")
             found[place] = Options(found[place].predicates, (*found[place].features, feature))
 
-    def predicate(self, label: str, words: Sequence[str], options: Options) -> str:
-        """The predicate of a node that covers `words`, the first of which has `options`."""
+    def predicate(
+        self, label: str, words: Sequence[str], options: Options, is_base: bool = False
+    ) -> str:
+        """The predicate of a node that covers `words`, the first of which has `options`.
+
+        `is_base` says that the word is not inflected, as "found" is not in "will found".
+        """
         if not label.startswith("_*"):
             return label
         if is_unknown(label):
             return lexicalize(label, join_words(words))
+        if is_base and (own := lexicalize(label, words[0])) in self.frames:
+            return own
         covered = self._look_up(_key("".join(words).lower()[:_MAX_KEY_LENGTH]))
         known = covered.predicates.get(label) or options.predicates.get(label)
         return known or lexicalize(label, words[0])
 
-    def _analyse(self, key: str) -> Options:
-        predicates = list(self._predicates(key))
+    def prefixes_before(self, predicate: str, word: str) -> list[str]:
+        """The predicates of the word's prefix, if `predicate` is only that of the rest."""
+        key = _key(word.lower()[:_MAX_KEY_LENGTH])
+        if not key.startswith(self._prefix_keys) or predicate in self._predicates(key):
+            return []
+        return next((names for names, stems in self._prefixed(key) if predicate in stems), [])
+
+    def _prefixed(self, key: str) -> Iterator[tuple[list[str], list[str]]]:
         for prefix, names in self._prefixes.items():
             is_prefixed = key.startswith(prefix) and len(key) >= len(prefix) + _MIN_STEM_LENGTH
             if is_prefixed and (stems := list(self._predicates(key.removeprefix(prefix)))):
-                predicates += names + stems
+                yield names, stems
+
+    def _analyse(self, key: str) -> Options:
+        predicates = list(self._predicates(key))
+        for names, stems in self._prefixed(key):
+            predicates += names + stems
         by_label: dict[str, str] = {}
         features = set()
         for predicate in predicates:

@@ -19,7 +19,9 @@ from ..nn.pretrained import WordVectors, with_words
 from ..nn.scorers import Projection, label_loss
 from .encoder import Encoding, LabelScorer, NodeEmbedding, Settings, WordEncoder
 from .inventory import Inventory
+from .morphology import is_base_verb
 from .predicates import delexicalize
+from .prefixes import restore_prefixes
 from .repair import FRAGMENT, INSTANCE, Alternatives, repair
 from .semi import Frames
 from .structure import DMRS, NO_SPAN, GoldGraph, Link, Predication, Sort, Structure
@@ -119,6 +121,14 @@ class GraphModel(Network):
     def decode(self, encoding: Encoding) -> tuple[list[Draft], Tensor]:
         """Drafts of one node or more, and `describer`'s vectors: [sentences, nodes, width]."""
 
+    def knows(self, structure: Structure) -> bool:
+        """Whether it has a label for every node and link."""
+        inventory = self.inventory
+        labels = (delexicalize(node.predicate) for node in structure.nodes)
+        return all(label in inventory.label_ids for label in labels) and all(
+            link[2:] in inventory.relation_ids for link in structure.links
+        )
+
     def loss(self, gold: Sequence[GoldGraph], vectors: Sequence[Tensor] | None) -> Tensor:
         for graph in gold:
             if graph not in self._targets:
@@ -201,9 +211,10 @@ class GraphModel(Network):
         for label_id, anchor, (start, end), sort in zip(*draft[:3], sorts, strict=False):
             label = inventory.labels[label_id]
             covered = words[anchor : max(end, anchor + 1)]
-            predicate = inventory.lexicon.predicate(label, covered, options[anchor])
-            constant = inventory.constants.find(predicate, covered)
             kind = Sort() if label in inventory.quantifiers else inventory.sorts[sort]
+            is_base = is_base_verb(words, anchor, kind.properties)
+            predicate = inventory.lexicon.predicate(label, covered, options[anchor], is_base)
+            constant = inventory.constants.find(predicate, covered)
             nodes.append(Predication(predicate, start, end, constant, kind))
         has_index = inventory.framework == DMRS
         heads = [number for number, node in enumerate(nodes) if node.sort.type]
@@ -216,9 +227,16 @@ class GraphModel(Network):
             inventory.framework, nodes, draft.links, top, index if has_index else None
         )
         as_instances = [inventory.sorts[sort] for sort in instance_sorts]
-        return repair(
-            structure, Alternatives(inventory.roles, draft.link_scores, draft.post, as_instances)
+        choices = (
+            draft.link_scores,
+            draft.post,
+            as_instances,
+            top_and_index[: len(nodes), 0].tolist(),
         )
+        repaired = repair(
+            structure, Alternatives(inventory.roles, *choices), inventory.lexicon.frames
+        )
+        return restore_prefixes(repaired, words, inventory.lexicon)
 
 
 def word_span(start: int, last: int, size: int) -> tuple[int, int]:

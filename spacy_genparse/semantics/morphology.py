@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 ANY_POS = ""
 
@@ -34,6 +34,11 @@ _ENDINGS = [
     ("a", "ally", [""]),
 ]
 _DOUBLED = re.compile(r"(.*([^aeiou]))\2(ed|ing|er|est)")
+# A stem like "plan" would double its last letter before a vowel, so "planed" is not its form.
+_DOUBLES = re.compile(r"[^aeiou]+[aeiou][bdgmnpt]")
+_IRREGULAR_NOUNS = {"feet": "foot", "geese": "goose", "lice": "louse", "oxen": "ox"}
+_BEFORE_BASE = frozenset("to will would shall should can could may might must do does did".split())
+_BEFORE_PASSIVE = frozenset("am is are be been being 's 're 'm get gets getting".split())
 _AMERICAN = [
     (re.compile(r"([iy])s(e|ation|er)$"), r"\1z\2"),
     (re.compile(r"(?<=..)our"), "or"),
@@ -87,12 +92,27 @@ def possible_lemmas(word: str) -> Iterator[tuple[str, str]]:
                 yield british.sub(american, lemma), pos
 
 
+def is_base_verb(words: Sequence[str], place: int, properties: Sequence[tuple[str, str]]) -> bool:
+    """Whether a word that could be another verb's past, such as "saw" or "found", is not."""
+    if words[place].lower() not in _VERB_OF:
+        return False
+    before = [word.lower() for word in words[:place]]
+    if not _BEFORE_BASE.isdisjoint(before[-1:]):
+        return True
+    is_present = {("TENSE", "pres"), ("PERF", "-")} <= set(properties)
+    return is_present and _BEFORE_PASSIVE.isdisjoint(before)
+
+
 def _uninflected(word: str) -> Iterator[tuple[str, str]]:
     if word in _VERB_OF:
         yield _VERB_OF[word], "v"
     yield word, ANY_POS
+    if word in _IRREGULAR_NOUNS:
+        yield _IRREGULAR_NOUNS[word], "n"
     for pos, ending, replacements in _ENDINGS:
         if word.endswith(ending) and len(word) > len(ending):
-            yield from ((word.removesuffix(ending) + other, pos) for other in replacements)
+            stem = word.removesuffix(ending)
+            would_double = ending in ("ed", "ing", "er", "est") and _DOUBLES.fullmatch(stem)
+            yield from ((stem + other, pos) for other in replacements if other or not would_double)
     if doubled := _DOUBLED.fullmatch(word):
         yield doubled[1], "va"

@@ -5,20 +5,24 @@ Links are accepted in order of confidence, while they keep these rules:
 - a node has one link for each role;
 - a quantifier binds one instance, and an instance has one quantifier;
 - in DMRS, nodes joined by EQ are one scope, and scopal links (H, HEQ) make the scopes a forest.
-  An argument that would break this is kept, as a plain one (NEQ).
+  An argument that would break this is kept, as a plain one (NEQ);
+- a role that the SEM-I has only for a scope, or only for an instance, gets nothing else.
 
 Then what is left unbound is bound, and what is left apart is joined by the best unused link.
-In DMRS, a part that no such link reaches joins the top's scope, as a fragment does.
+In DMRS, the top is under no other scope, a part that no link reaches joins the top's scope as a
+fragment does, and every scope has a node that can stand for it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
+from .semi import Frames
 from .structure import (
     DMRS,
     NO_SPAN,
@@ -30,7 +34,7 @@ from .structure import (
     Structure,
 )
 
-INSTANCE = "x"
+INSTANCE, _HANDLE = "x", "h"
 _IMPLICIT_QUANTIFIER = "udef_q"
 FRAGMENT = "unknown"
 _MAX_ROUNDS = 4
@@ -45,6 +49,7 @@ class Alternatives:
     scores: Callable[[], np.ndarray]  # [source, role, target]; -inf for what may not be
     post: Callable[[int, str, int], str | None]
     instance_sorts: Sequence[Sort]  # each node's best sort, were it an instance
+    top_scores: Sequence[float] = ()
 
 
 class _Sets:
@@ -69,7 +74,9 @@ class _Sets:
 
 
 class _Builder:
-    def __init__(self, draft: Structure) -> None:
+    def __init__(self, draft: Structure, frames: Frames) -> None:
+        self.frames = frames
+        self.top = draft.top
         self.binding_role = QUANTIFIER_ROLES[draft.framework]
         self.binding_post = "H" if draft.framework == DMRS else None
         self.nodes = list(draft.nodes)
@@ -100,16 +107,32 @@ class _Builder:
             if post and not self._add_scopal(source, target):
                 return False
             self.bound.add(target)
-        elif post and not self._keeps_scopes(source, target, post):
-            # A quantifier has no variable of its own to be an argument.
-            if role == UNDIRECTED_ROLE or self.is_quantifier[target]:
+        elif post:
+            only = _only_type(self.frames.get(self.nodes[source].predicate, ""), role)
+            if only == INSTANCE and self.nodes[target].sort.type in ("e", None):
                 return False
-            link = link._replace(post="NEQ")
+            if only and (only == _HANDLE) != (post in _SCOPAL):
+                post = "H" if only == _HANDLE else "NEQ"
+            buries_top = only != _HANDLE and self._buries_top(source, target, post)
+            if buries_top or not self._keeps_scopes(source, target, post):
+                # A quantifier has no variable of its own to be an argument.
+                if role == UNDIRECTED_ROLE or self.is_quantifier[target] or only == _HANDLE:
+                    return False
+                post = "NEQ"
+            link = Link(source, target, role, post)
         if role != UNDIRECTED_ROLE:
             self.filled.add((source, role))
         self.parts.join(source, target)
         self.links.append(link)
         return True
+
+    def _buries_top(self, source: int, target: int, post: str) -> bool:
+        if self.top is None or post == "NEQ":
+            return False
+        first, second, top = map(self.scopes.find, (source, target, self.top))
+        if top in self.parents or top not in (first, second):
+            return False
+        return second == top if post in _SCOPAL else first in self.parents or second in self.parents
 
     def _keeps_scopes(self, source: int, target: int, post: str) -> bool:
         if post in _SCOPAL:
@@ -139,9 +162,15 @@ class _Builder:
         return scope == other
 
 
-def repair(draft: Structure, alternatives: Alternatives) -> Structure:
+@lru_cache(maxsize=1 << 12)
+def _only_type(frame: str, role: str) -> str | None:
+    types = [atom.partition(":")[2] for atom in frame.split() if atom.startswith(f"{role}:")]
+    return types[0] if types in ([INSTANCE], [_HANDLE]) else None
+
+
+def repair(draft: Structure, alternatives: Alternatives, frames: Frames | None = None) -> Structure:
     """`draft` has its links best first, and a top that is no quantifier."""
-    builder = _Builder(draft)
+    builder = _Builder(draft, frames or {})
     for link in draft.links:
         if link.role == builder.binding_role:
             builder.add(link)
@@ -157,13 +186,17 @@ def repair(draft: Structure, alternatives: Alternatives) -> Structure:
             builder.add(link)
     if builder.parts.count - len(idle) > 1:
         _connect(builder, alternatives, idle)
-        if draft.framework == DMRS and draft.top is not None:
-            _attach_fragments(builder, draft.top)
+    top = draft.top
+    if draft.framework == DMRS and top is not None:
+        top = _free_top(builder, top, alternatives.top_scores)
+        if builder.parts.count - len(idle) > 1:
+            _attach_fragments(builder, top)
+        _free_representatives(builder)
 
     nodes = builder.nodes
     kept = [number for number in range(len(nodes)) if number not in idle]
     kept.sort(key=lambda n: (nodes[n].start == NO_SPAN, nodes[n].start, -nodes[n].end))
-    return replace(draft, nodes=nodes, links=builder.links).reordered(kept)
+    return replace(draft, nodes=nodes, links=builder.links, top=top).reordered(kept)
 
 
 def _bind_quantifiers(builder: _Builder, alternatives: Alternatives) -> set[int]:
@@ -213,3 +246,45 @@ def _attach_fragments(builder: _Builder, top: int) -> None:
             head = builder.add_node(Predication(FRAGMENT, node.start, node.end, None, Sort("e")))
             builder.add(Link(head, number, "ARG", "NEQ"))
         builder.add(Link(head, top, UNDIRECTED_ROLE, "EQ"))
+
+
+def _free_top(builder: _Builder, top: int, scores: Sequence[float]) -> int:
+    """The best top that is no scope's argument, for only such an MRS can be scoped."""
+    if builder.scopes.find(top) not in builder.parents:
+        return top
+    free = [
+        number
+        for number in range(len(scores))
+        if not builder.is_quantifier[number] and builder.scopes.find(number) not in builder.parents
+    ]
+    if free:
+        return max(free, key=scores.__getitem__)
+    spans = [node[1:3] for node in builder.nodes if node.start != NO_SPAN] or [(NO_SPAN, NO_SPAN)]
+    start, end = min(start for start, _ in spans), max(end for _, end in spans)
+    fragment = builder.add_node(Predication(FRAGMENT, start, end, None, Sort("e")))
+    builder.add(Link(fragment, top, "ARG", "NEQ"))
+    return fragment
+
+
+def _free_representatives(builder: _Builder) -> None:
+    """A link to a scope means its node that has no argument in it, or under its other nodes.
+
+    Where every node has one, the node with the least sure of them gives its up.
+    """
+    scopes = [builder.scopes.find(node) for node in range(len(builder.nodes))]
+    inward: dict[int, list[Link]] = {}
+    for link in builder.links:
+        if link.post not in _SCOPAL and link.role != UNDIRECTED_ROLE:
+            node = link.target
+            while scopes[node] != scopes[link.source] and scopes[node] in builder.parents:
+                node = builder.parents[scopes[node]]
+            if scopes[node] == scopes[link.source] and node != link.source:
+                inward.setdefault(link.source, []).append(link)
+    settled = {scope for node, scope in enumerate(scopes) if node not in inward}
+    for node in reversed(inward):
+        if scopes[node] not in settled:
+            settled.add(scopes[node])
+            for link in inward[node]:
+                builder.links.remove(link)
+                if link.post == "EQ":
+                    builder.links.append(link._replace(role=UNDIRECTED_ROLE))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from ..graph import SentenceGraph
 
 MAX_ITEM_LENGTH = 1_000_000  # characters
 
+_LINES_TO_TELL_BY = 20
+_OWN_SENTENCE = re.compile(r'\s*\[\s*(?:<-?\d+:-?\d+>\s*)?"((?:[^"\\]|\\.)*)"')
 _TEXT_LINE = re.compile(r"(?:SENT: ?|#\s*text\s*= ?)(.*)")
 _IGNORED_LINE = re.compile(r"\s*$|[#;]|(NOTE|SKIP|WARNING):")
 _MRS_START = re.compile(r'\[|\s+\[\s*(<-?\d+:-?\d+>|"|L?TOP:|$)')
@@ -89,10 +91,10 @@ def _convert(item: Item, framework: str) -> SentenceGraph:
 
 def _file_items(path: PathName) -> Iterator[Item | FileError]:
     lines = read_lines(path)
-    for number, line in lines:
-        if line.strip():
-            split = _json_items if line.lstrip().startswith("{") else _simplemrs_items
-            yield from split(chain([(number, line)], lines), display_name(path))
+    first = list(islice(lines, _LINES_TO_TELL_BY))
+    is_json = any(line.lstrip().startswith("{") for _, line in first)
+    split = _json_items if is_json else _simplemrs_items
+    yield from split(chain(first, lines), display_name(path))
 
 
 def _json_items(lines: Lines, path: str) -> Iterator[Item | FileError]:
@@ -127,8 +129,12 @@ def _simplemrs_items(lines: Lines, path: str) -> Iterator[Item | FileError]:
             or line.startswith(("NOTE:", "SKIP:"))
         )
         if block and ends_item:
+            mrs = "\n".join(block)
+            own = _OWN_SENTENCE.match(mrs)
+            if is_taken and own and re.sub(r"\\(.)", r"\1", own[1]) != text:
+                text = None  # it is no further reading of the last sentence
             if text is None or not is_taken or not _MRS_START.match(block[0]):
-                yield Item(path, first, text, "\n".join(block))
+                yield Item(path, first, text, mrs)
             block, is_taken = [], True
         if found:
             text, is_taken = found[1], False
@@ -139,12 +145,24 @@ def _simplemrs_items(lines: Lines, path: str) -> Iterator[Item | FileError]:
             block.append(line)
 
 
+def _read_schema(path: Path) -> dict[str, list[str]]:
+    """Each table's fields. PyDelphin's reader takes no byte order mark."""
+    schema: dict[str, list[str]] = {}
+    fields = None
+    for number, line in read_lines(path):
+        words = line.partition("#")[0].split()
+        if len(words) == 1 and words[0].endswith(":"):
+            fields = schema[words[0][:-1]] = []
+        elif words and fields is None:
+            raise FileError("the schema is malformed: expected a table's name", path, number)
+        elif words and fields is not None:
+            fields.append(words[0])
+    return schema
+
+
 def profile_items(folder: Path) -> Iterator[Item | FileError]:
-    """Each item's first result. Items without one have no gold analysis."""
-    try:
-        schema = tsdb.read_schema(folder)
-    except (PyDelphinException, OSError, ValueError) as error:
-        raise FileError(f"the schema is malformed: {error}", folder / "relations") from None
+    """Each item's preferred result, or else its first. Items without any have no gold analysis."""
+    schema = _read_schema(folder / "relations")
     faults: list[FileError] = []
 
     def table(name: str, *columns: str) -> Iterator[tuple[str, int, list[str]]]:
@@ -153,7 +171,7 @@ def profile_items(folder: Path) -> Iterator[Item | FileError]:
             if not (folder / f"{name}.gz").exists()
             else Path(tsdb.get_path(folder, name))
         )
-        fields = [field.name for field in schema.get(name, ())]
+        fields = schema.get(name, [])
         if missing := set(columns).difference(fields):
             raise FileError(f"the table {name} has no field {min(missing)}", folder / "relations")
         for number, line in read_lines(path):
@@ -172,13 +190,19 @@ def profile_items(folder: Path) -> Iterator[Item | FileError]:
 
     texts = {key: text for _, _, (key, text) in table("item", "i-id", "i-input")}
     items = {key: item for _, _, (key, item) in table("parse", "parse-id", "i-id")}
+    preferred: dict[str, list[str]] = {}
+    if "preference" in schema and any(folder.glob("preference*")):
+        rows = [row for _, _, row in table("preference", "t-version", "parse-id", "result-id")]
+        rows.sort(key=lambda row: (len(row[0]), row[0]))  # the latest version counts
+        preferred = {key: [result] for _, key, result in rows}
+    columns = ["parse-id", "mrs", "result-id"] if preferred else ["parse-id", "mrs"]
     taken = set()
-    for path, number, (key, mrs) in table("result", "parse-id", "mrs"):
+    for path, number, (key, mrs, *result) in table("result", *columns):
         yield from faults
         faults.clear()
         if items.get(key) not in texts:
             yield FileError(f"the parse {key} belongs to no item", path, number)
-        elif mrs and items[key] not in taken:
+        elif mrs and items[key] not in taken and preferred.get(key, result) == result:
             taken.add(items[key])
             yield Item(path, number, texts[items[key]], mrs.replace("\n", " "))
     yield from faults

@@ -38,7 +38,8 @@ def write(graphs: Iterable[Graph], name: str) -> Iterator[str]:
 
         for number, graph in enumerate(graphs, start=1):
             text = " ".join(graph.sentences[0].text.split()).replace("::", ": :")
-            yield penman.encode(graph, {"id": str(number), "snt": text}) + "\n\n"
+            flags = {"parsed_in_pieces": "true"} if graph.parsed_in_pieces else {}
+            yield penman.encode(graph, {"id": str(number), "snt": text, **flags}) + "\n\n"
     elif name == "jsonl":
         from delphin.codecs import simplemrs
 
@@ -47,6 +48,7 @@ def write(graphs: Iterable[Graph], name: str) -> Iterator[str]:
                 "id": str(number),
                 "text": graph.sentences[0].text,
                 "mrs": simplemrs.encode(graph.to_mrs()),
+                **({"parsed_in_pieces": True} if graph.parsed_in_pieces else {}),
             }
             yield json.dumps(item, ensure_ascii=False) + "\n"
     else:
@@ -55,5 +57,8 @@ def write(graphs: Iterable[Graph], name: str) -> Iterator[str]:
         separator = ",\n" if name.endswith("json") else "\n" if name.endswith("x") else "\n\n"
         for number, graph in enumerate(graphs):
             encoded = codec.encode(_CODECS[name](graph), indent=not name.endswith("json") or None)
+            if name in ("mrsjson", "edsjson"):  # their writers leave the sentence out
+                data = {**json.loads(encoded), "surface": graph.sentences[0].text}
+                encoded = json.dumps(data, ensure_ascii=False)
             yield separator * bool(number) + encoded.strip()
         yield getattr(codec, "FOOTER", "") + "\n"
