@@ -77,8 +77,10 @@ commands:
     help: Train configs/mrs_parser.cfg from assets/vectors, as the packaged weights are
     script:
       - >-
-        python -m spacy project run train-mrs . --vars.word_vectors assets/vectors
-        --vars.mrs_steps ${vars.mrs_steps} --vars.gpu ${vars.gpu}
+        python scripts/run_spacy.py train configs/mrs_parser.cfg --output training/mrs_parser
+        --paths.train '${vars.mrs_train}' --paths.dev '${vars.mrs_dev}'
+        --paths.semi '${vars.semi}' --paths.word_vectors assets/vectors
+        --training.optimizer.learn_rate.total_steps ${vars.mrs_steps} --gpu-id ${vars.gpu}
 
   - name: evaluate-genparser
     help: Score the trained genparser on `test`

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
 import spacy
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from spacy.vectors import Vectors
 
 _TABLE = "word_embeddings.weight"
 
 
 def fetch(model: str, name: str) -> Path:
-    if Path(model).is_dir():
+    if Path(model).is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
         return Path(model, name)
     try:
         from huggingface_hub import hf_hub_download
@@ -33,7 +34,7 @@ def main() -> None:
         with safe_open(fetch(options.model, "model.safetensors"), "numpy") as tensors:
             names = tensors.keys()
             [table] = [tensors.get_tensor(name) for name in names if name.endswith(_TABLE)]
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         sys.exit(f"{options.model} cannot be read as a BERT model: {error}")
     rows = [row for row, piece in enumerate(pieces) if piece.isascii() and piece.isalpha()]
     nlp = spacy.blank("en")

@@ -1,4 +1,4 @@
-"""Dependency and semantic parsing for spaCy. `nlp.add_pipe("genparser")` needs no import."""
+"""Dependency, CCG and semantic parsing for spaCy. `nlp.add_pipe("genparser")` needs no import."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from os import PathLike
 
 
@@ -41,3 +42,8 @@ class WeightsError(GenparseError):
 
 class StaleAnnotationError(GenparseError):
     """The Doc was changed after parsing, so that a stored result no longer holds."""
+
+
+def check_count(name: str, value: int) -> None:
+    if not isinstance(value, Integral) or value < 0:
+        raise UsageError(f"{name} must be a whole number and not negative, but is {value!r}")

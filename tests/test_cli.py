@@ -127,7 +127,11 @@ def test_evaluating_a_trained_pipeline(genparse, toy_nlp, toy_dev, tmp_path, opt
 
 
 def test_configs_are_listed_and_printed(genparse):
-    assert genparse("config") == (0, "genparser\nmrs_eds\nmrs_parser\nmrs_stack\n", "")
+    assert genparse("config") == (
+        0,
+        "ccg_parser\nccg_parser_xf1\ngenparser\nmrs_eds\nmrs_parser\nmrs_stack\n",
+        "",
+    )
     assert Config().from_str(genparse("config genparser")[1])["nlp"]["pipeline"] == ["genparser"]
 
 
@@ -146,5 +150,13 @@ def test_graphs_are_written_with_offsets_into_their_sentence(genparse):
 @pytest.mark.parametrize("name", ["jsonl", "simplemrs"])
 def test_a_parsers_own_graphs_score_full_marks(genparse, name):
     text = "Kim saw the old dog. Mice hide."
-    assert genparse(f"parse in.txt --output-format {name} -o out.mrs", txt=text) == (0, "", "")
-    assert json.loads(genparse("evaluate out.mrs")[1])["edm_props_f"] == 1
+    assert genparse(f"parse in.txt --output-format {name} -o out.{name}", txt=text) == (0, "", "")
+    assert json.loads(genparse(f"evaluate out.{name}")[1])["edm_props_f"] == 1
+
+
+def test_a_malformed_graph_stops_scoring_or_is_skipped(genparse, caplog):
+    good = genparse("parse in.txt --output-format jsonl", txt="Owls hunt.")[1]
+    status, _, message = genparse("evaluate in.json", json=f"oops\n{good}")
+    assert (status, "in.json:1: the line is not JSON" in message) == (1, True)
+    assert json.loads(genparse("evaluate in.json --skip-invalid")[1])["edm_f"] == 1
+    assert "skipped: 1" in caplog.text

@@ -131,7 +131,7 @@ def test_data_without_graphs_is_an_error_and_long_sentences_are_counted(toy_bank
     assert "1 of over 400 words" in caplog.text
 
 
-def test_the_packaged_weights_can_be_tuned_on_labels_that_they_lack():
+def test_the_packaged_weights_can_be_tuned_on_labels_that_they_lack(caplog):
     nlp = spacy.blank("en")
     nlp.add_pipe("mrs_parser")
     nodes = [Predication("brand_new", 0, 2), Predication("_go_v_1", 0, 2)]
@@ -140,6 +140,9 @@ def test_the_packaged_weights_can_be_tuned_on_labels_that_they_lack():
     ]
     assert nlp.update(examples[:1])["mrs_parser"] == 0
     assert nlp.update(examples)["mrs_parser"] > 0
+    assert caplog.text.count("leaves out labels that it lacks") == 1
+    with pytest.raises(TrainingDataError, match="cannot be tuned on EDS"):
+        nlp.update([gold_example(nlp, SentenceGraph("Go", Structure("eds", nodes)))])
 
 
 def test_an_architecture_of_another_component_is_refused():

@@ -129,7 +129,7 @@ spacy_genparse.cli.main(["config"])
 """
     environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
     output = run_python("-c", script, cwd=tmp_path / "dist", env=environment)
-    assert output.startswith("nsubj _see_v_1<4:7>\ngenparser\n")
+    assert output.startswith("nsubj _see_v_1<4:7>\nccg_parser\n")
 
 
 def test_bad_training_data_gives_one_message(tmp_path):

@@ -202,3 +202,11 @@ if __name__ == "__main__":
     print(len(alone))
 """)
     assert run_python(tmp_path / "run.py") == "200\n"
+
+
+def test_damaged_graph_weights_are_named_too(mrs_nlp, tmp_path):
+    mrs_nlp.to_disk(tmp_path)
+    path = tmp_path / "mrs_parser" / "model"
+    path.write_bytes(flip_a_byte(path.read_bytes()))
+    with pytest.raises(WeightsError, match=r"mrs_parser.*damaged"):
+        spacy.load(tmp_path)

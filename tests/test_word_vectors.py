@@ -54,5 +54,16 @@ def test_a_pipeline_without_vectors_is_refused(tmp_path):
     spacy.blank("en").to_disk(tmp_path)
     with pytest.raises(UsageError, match="has no table of word vectors"):
         word_vectors.load_word_vectors(str(tmp_path))
-    with pytest.raises(UsageError, match=r"cannot load word vectors from .*gone"):
+    with pytest.raises(UsageError, match=r"cannot load the pipeline .*gone"):
         word_vectors.load_word_vectors(str(tmp_path / "gone"))
+
+
+def test_words_that_borrow_a_row_come_after_all_that_own_one(tmp_path, monkeypatch):
+    nlp = spacy.blank("en")
+    for word, row in ("the", 1), ("owl", 2):
+        nlp.vocab.set_vector(word, TABLE[row])
+    for alias in "teh", "hte":
+        nlp.vocab.vectors.add(nlp.vocab.strings.add(alias), row=0)
+    nlp.to_disk(tmp_path)
+    monkeypatch.setattr(word_vectors, "MAX_WORDS", 2)
+    assert list(word_vectors.load_word_vectors(str(tmp_path))) == ["the", "owl"]

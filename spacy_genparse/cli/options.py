@@ -34,14 +34,15 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load(options: argparse.Namespace, *, for_graphs: bool) -> Language:
+def load(options: argparse.Namespace, factory_name: str) -> Language:
+    from ..pipeline.ccg_parser import CCGParser
     from ..pipeline.genparser import GenParser
     from ..pipeline.mrs_parser import MRSParser
     from ..tools.loading import load_pipeline
 
     return load_pipeline(
         options.model,
-        component=MRSParser if for_graphs else GenParser,
+        component={c.factory_name: c for c in (GenParser, CCGParser, MRSParser)}[factory_name],
         lookahead=options.lookahead,
         device=options.device,
     )

@@ -1,10 +1,11 @@
-"""Parse text or CoNLL-U, and write trees as CoNLL-U or graphs in a DELPH-IN format."""
+"""Parse text or CoNLL-U, and write dependency trees, CCG derivations or semantic graphs."""
 
 from __future__ import annotations
 
 import argparse
 import sys
 
+from ..ccg.formats import banks
 from ..errors import FileError, UsageError
 from ..files import STANDARD_STREAM
 from ..semantics.formats import writing
@@ -24,9 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--output-format",
-        choices=["conllu", *writing.FORMATS],
+        choices=["conllu", *banks.WRITERS, *writing.FORMATS],
         default="conllu",
-        help="conllu (default) runs genparser, and the others run mrs_parser",
+        help=f"conllu (default) runs genparser; {', '.join(banks.WRITERS)} run ccg_parser; "
+        "the others run mrs_parser",
     )
     parser.add_argument(
         "--surprisal", action="store_true", help="add each word's surprisal, in bits, to MISC"
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..tools.parsing import parse_files, parse_to_graphs
+    from ..tools.parsing import parse_files, parse_to_derivations, parse_to_graphs
 
     skipped = 0
 
@@ -46,17 +48,21 @@ def run(options: argparse.Namespace) -> None:
 
     if not options.files and sys.stdin.isatty():
         print("Reading standard input; end it with Ctrl-D.", file=sys.stderr)
-    for_graphs = options.output_format != "conllu"
-    if for_graphs and options.surprisal:
+    name, files = options.output_format, options.files or [STANDARD_STREAM]
+    if name != "conllu" and options.surprisal:
         raise UsageError("--surprisal needs --output-format conllu")
-    nlp, files = load(options, for_graphs=for_graphs), options.files or [STANDARD_STREAM]
     reading = {
         "input_format": options.input_format,
         "on_invalid": skip if options.skip_invalid else None,
     }
-    if for_graphs:
-        write(options, writing.write(parse_to_graphs(nlp, files, **reading), options.output_format))
+    if name in banks.WRITERS:
+        derivations = parse_to_derivations(load(options, "ccg_parser"), files, **reading)
+        write(options, banks.write(derivations, name))
+    elif name in writing.FORMATS:
+        graphs = parse_to_graphs(load(options, "mrs_parser"), files, **reading)
+        write(options, writing.write(graphs, name))
     else:
+        nlp = load(options, "genparser")
         write(options, map(str, parse_files(nlp, files, surprisal=options.surprisal, **reading)))
     if skipped:
         print(f"Malformed sentences skipped: {skipped}", file=sys.stderr)

@@ -10,18 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ..errors import UsageError
+from ..errors import check_count as check_count
 from ..markers import Marker
 from ..nn.network import Network
 
 Words = Sequence[str]
 
 MAX_EXACT_LENGTH = 400  # the most words in one chart
-
-
-def check_count(name: str, value: int) -> None:
-    if not isinstance(value, int | np.integer) or value < 0:
-        raise UsageError(f"{name} must be a whole number and not negative, but is {value!r}")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from .dropout import SequenceDropout, keep_mask
+from .settings import NetworkSettings
 
 _PREFIX_LENGTHS = (1, 2, 3, 4)
 _SUFFIX_LENGTHS = (1, 2, 3, 4, 5)
@@ -74,6 +75,15 @@ class WordEmbedding(nn.Module):
         self.dropout = SequenceDropout()
         nn.init.normal_(self.words, std=0.1)
         nn.init.normal_(self.features, std=0.04)
+
+    @classmethod
+    def for_settings(cls, words: Sequence[str], settings: NetworkSettings) -> WordEmbedding:
+        return cls(
+            {word: index for index, word in enumerate(words)},
+            word_width=settings.word_width,
+            feature_width=settings.feature_width,
+            feature_rows=settings.feature_rows,
+        )
 
     def forward(self, sentences: Sequence[Sequence[str]]) -> Tensor:
         """[sentences, longest, width]; what lies past a sentence's end is arbitrary."""

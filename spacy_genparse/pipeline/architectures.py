@@ -14,6 +14,7 @@ from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
 
+from ..ccg.lstm_model import LSTMModel, LSTMSettings
 from ..dependency.recurrent.model import RecurrentModel
 from ..dependency.recurrent.settings import Settings
 from ..nn.network import Network
@@ -31,6 +32,14 @@ def wrap_network(network_class: type[Network], settings: Any, tok2vec: Model | N
         refs={"tok2vec": tok2vec},
         shims=[NetworkShim(network_class, settings)],
     )
+
+
+def _build(
+    network_class: type[Network], settings_class: type, /, tok2vec: Model | None, **settings: Any
+) -> Model:
+    """An architecture's arguments, but for `tok2vec`, are its network's settings."""
+    weights = {name: float(value) for name, value in settings.items() if name.endswith("_weight")}
+    return wrap_network(network_class, settings_class(**settings | weights), tok2vec)
 
 
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[Any, Callable[..., Any]]:
@@ -59,21 +68,7 @@ def recurrent_arc_hybrid(
     marginal_weight: float = 0.0,
 ) -> Model:
     """The recurrent generative arc-hybrid parser. docs/training.md explains the settings."""
-    settings = Settings(
-        word_width=word_width,
-        feature_width=feature_width,
-        feature_rows=feature_rows,
-        width=width,
-        depth=depth,
-        lookahead_width=lookahead_width,
-        lookahead_depth=lookahead_depth,
-        scorer_width=scorer_width,
-        min_count=min_count,
-        max_vocabulary=max_vocabulary,
-        generative_weight=float(generative_weight),
-        marginal_weight=float(marginal_weight),
-    )
-    return wrap_network(RecurrentModel, settings, tok2vec)
+    return _build(RecurrentModel, Settings, **locals())
 
 
 @registry.architectures("spacy_genparse.NodePointerGraph.v1")
@@ -92,20 +87,7 @@ def node_pointer_graph(
     particle_window: int = 8,
 ) -> Model:
     """The graph parser that takes one step a node."""
-    settings = NodeSettings(
-        word_width=word_width,
-        feature_width=feature_width,
-        feature_rows=feature_rows,
-        width=width,
-        depth=depth,
-        node_width=node_width,
-        scorer_width=scorer_width,
-        min_count=min_count,
-        node_depth=node_depth,
-        attention_heads=attention_heads,
-        particle_window=particle_window,
-    )
-    return wrap_network(NodeModel, settings, tok2vec)
+    return _build(NodeModel, NodeSettings, **locals())
 
 
 @registry.architectures("spacy_genparse.StackArcEagerGraph.v1")
@@ -124,17 +106,21 @@ def stack_arc_eager_graph(
     particle_window: int = 8,
 ) -> Model:
     """The arc-eager graph parser with a stack-based decoder."""
-    settings = StackSettings(
-        word_width=word_width,
-        feature_width=feature_width,
-        feature_rows=feature_rows,
-        width=width,
-        depth=depth,
-        node_width=node_width,
-        scorer_width=scorer_width,
-        min_count=min_count,
-        order=order,
-        attention_heads=attention_heads,
-        particle_window=particle_window,
-    )
-    return wrap_network(StackModel, settings, tok2vec)
+    return _build(StackModel, StackSettings, **locals())
+
+
+@registry.architectures("spacy_genparse.LSTMShiftReduce.v1")
+def lstm_shift_reduce(
+    tok2vec: Model[list[Doc], list[Floats2d]] | None = None,
+    word_width: int = 88,
+    feature_width: int = 96,
+    feature_rows: int = 8192,
+    width: int = 192,
+    depth: int = 2,
+    scorer_width: int = 192,
+    min_count: int = 4,
+    attention_heads: int = 4,
+    stack_width: int = 64,
+) -> Model:
+    """The CCG parser with four LSTM stacks."""
+    return _build(LSTMModel, LSTMSettings, **locals())

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, cast
+from weakref import WeakKeyDictionary
 
 import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.pipeline.tok2vec import Tok2VecListener
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, torch2xp, xp2torch
 from torch import Tensor
@@ -26,7 +27,7 @@ from ..nn.batching import plan_batches, take_chunks
 from ..nn.devices import check_device_setting, choose_device
 from ..nn.network import Network
 from .extensions import register_extensions
-from .sentences import Sentence, split_sentences
+from .sentences import Sentence, one_sentence, split_sentences
 from .shim import NetworkShim
 
 logger = logging.getLogger("spacy")
@@ -39,6 +40,7 @@ _MAX_UPDATES_WITHOUT_GOLD = 20
 _DUMMY_TEXT = ["x", "y", "z"]  # of a bare `nlp.initialize()`
 
 Gold = tuple[Sentence, Any]  # a sentence of the predicted Doc, and what to learn for its words
+FindGold = Callable[[Example, Counter[str]], list[Gold]]
 Predictions = list[list[tuple[Sentence, Any]]]
 
 
@@ -46,7 +48,7 @@ class SentenceComponent(TrainablePipe):
     """A component that analyses one sentence at a time with a torch network."""
 
     factory_name: ClassVar[str]
-    packaged_kind: ClassVar[str]
+    packaged_kind: ClassVar[str | None]
     model_class: ClassVar[type]  # what the component asks of its network
     length_limit: ClassVar[int]  # the highest `max_length`
 
@@ -129,6 +131,8 @@ class SentenceComponent(TrainablePipe):
         return network
 
     def _why_not_packaged(self) -> str | None:
+        if self.packaged_kind is None:
+            return "none are packaged for it"
         if self._lang != "en":
             return (
                 f"the packaged ones are for English, and the pipeline's language is {self._lang!r}"
@@ -153,6 +157,11 @@ class SentenceComponent(TrainablePipe):
     def set_annotations(self, docs: Iterable[Doc], scores: Predictions) -> None:
         for doc, analyses in zip(docs, scores, strict=True):
             self.annotate(doc, analyses)
+
+    def _prepare(self, sent: Span | Doc) -> tuple[Sentence, Tensor | None]:
+        doc, sentence = one_sentence(sent)
+        vectors = self._predict_vectors([doc], [[sentence]]) if sentence.words else None
+        return sentence, None if vectors is None else vectors[0]
 
     def _predict_vectors(
         self, docs: list[Doc], by_doc: Sequence[Sequence[Sentence]]
@@ -258,7 +267,8 @@ class SentenceComponent(TrainablePipe):
         with self._shim.training(drop):
             rows = _word_rows(vectors, sentences) if vectors else None
             for batch in plan_batches(lengths, self.batch_words):
-                loss = network.loss([gold[i] for i in batch], rows and [rows[i] for i in batch])
+                chosen = [gold[i] for i in batch]
+                loss = self._loss(network, chosen, rows and [rows[i] for i in batch])
                 per_word = loss / sum(lengths)
                 per_word.backward()
                 losses[self.name] += per_word.item()
@@ -268,6 +278,10 @@ class SentenceComponent(TrainablePipe):
         if sgd:
             self.finish_update(sgd)
         return losses
+
+    def _loss(self, network: Any, gold: Sequence[Any], vectors: Sequence[Tensor] | None) -> Tensor:
+        loss: Tensor = network.loss(gold, vectors)
+        return loss
 
     def export_weights(self, path: PathName) -> None:
         """Write the network alone, at half precision, as the packaged weights are."""
@@ -317,6 +331,23 @@ class SentenceComponent(TrainablePipe):
     def __reduce__(self) -> tuple[Any, ...]:
         state = (self.vocab, self.model, self.name, self.cfg, self.scorer, self.__dict__)
         return _new, (type(self),), state
+
+
+def remembered(find: FindGold) -> FindGold:
+    """Finding an Example's gold can cost as much as learning from it, so it is kept."""
+    known: WeakKeyDictionary[Doc, tuple[Any, list[Gold], Counter[str]]] = WeakKeyDictionary()
+
+    def recall(example: Example, skipped: Counter[str]) -> list[Gold]:
+        reference = example.reference
+        state = dict(reference.user_data), example.predicted.to_array("ORTH").tobytes()
+        if reference not in known or known[reference][0] != state:
+            counts: Counter[str] = Counter()
+            known[reference] = state, list(find(example, counts)), counts
+        _, gold, counts = known[reference]
+        skipped.update(+counts)
+        return list(gold)
+
+    return recall
 
 
 def _summary(skipped: Counter[str]) -> str:

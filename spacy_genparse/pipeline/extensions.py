@@ -9,6 +9,7 @@ from typing import Any
 from spacy.tokens import Doc, Span, Token
 
 from ..errors import UsageError
+from . import ccg_annotations as ccg
 from . import dependency_annotations as dependency
 from .graph_annotations import DEFAULT_EXTENSION, get_graph
 
@@ -22,6 +23,9 @@ _GETTERS: list[_Getter] = [
     (Span, "dependency_arcs", dependency.dependency_arcs),
     (Doc, "log_prob", dependency.doc_log_prob),
     (Doc, "dependency_arcs", dependency.dependency_arcs),
+    (Token, "ccg_category", ccg.token_category),
+    (Span, "ccg_derivation", ccg.span_derivation),
+    (Doc, "ccg_derivations", ccg.doc_derivations),
 ]
 
 

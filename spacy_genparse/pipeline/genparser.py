@@ -20,11 +20,10 @@ from ..dependency.model import (
     Parse,
     Prefix,
     RankedTree,
-    check_count,
 )
 from ..dependency.pieces import PieceParser
 from ..dependency.recurrent.model import RecurrentModel
-from ..errors import UsageError
+from ..errors import UsageError, check_count
 from ..markers import Marker
 from . import architectures, dependency_scores  # noqa: F401  (they register what the config names)
 from .component import Gold, SentenceComponent
@@ -141,11 +140,6 @@ class GenParser(SentenceComponent):
     @property
     def _parser(self) -> PieceParser:
         return PieceParser(self.network, self.lookahead, self.max_length)
-
-    def _prepare(self, sent: Span | Doc) -> tuple[Sentence, Tensor | None]:
-        doc, sentence = one_sentence(sent)
-        vectors = self._predict_vectors([doc], [[sentence]]) if sentence.words else None
-        return sentence, None if vectors is None else vectors[0]
 
 
 def _as_words(words: Iterable[str | Token | Marker]) -> list[str | Marker]:

@@ -54,7 +54,7 @@ class Graphbank(Corpus[SentenceGraph]):
 
 
 # Converting MRS is slow, and `spacy train` makes its readers twice and reads the dev set often.
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=128)
 def _read_whole(path: str, framework: str, version: Hashable) -> list[SentenceGraph]:
     from ..semantics.formats import banks
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -13,6 +12,7 @@ from spacy.training import Example
 from thinc.api import Model
 from torch import Tensor
 
+from ..errors import TrainingDataError
 from ..nn import weights
 from ..semantics.model import MAX_LENGTH, GraphModel
 from ..semantics.node_model import NodeModel
@@ -20,7 +20,7 @@ from ..semantics.pieces import parse_in_pieces
 from ..semantics.semi import Frames, read_frames
 from ..semantics.structure import Structure
 from . import architectures  # noqa: F401  (it registers what the config names)
-from .component import PACKAGED_WEIGHTS, Gold, SentenceComponent
+from .component import PACKAGED_WEIGHTS, Gold, SentenceComponent, logger, remembered
 from .extensions import register_extensions
 from .graph_annotations import DEFAULT_EXTENSION, annotate
 from .graph_gold import gold_graphs, score_graphs
@@ -29,8 +29,7 @@ from .word_vectors import load_word_vectors
 
 PACKAGED_SEMI = "packaged"
 
-# Aligning a graph costs as much as learning from it, so each Example's is kept while it lives.
-_aligned: WeakKeyDictionary[Doc, tuple[Any, list[Gold], Counter[str]]] = WeakKeyDictionary()
+_find_gold = remembered(gold_graphs)
 
 
 class MRSParser(SentenceComponent):
@@ -40,6 +39,7 @@ class MRSParser(SentenceComponent):
     packaged_kind = NodeModel.kind
     model_class = GraphModel
     length_limit = MAX_LENGTH
+    _has_warned = False  # of gold labels that the network lacks
 
     def __init__(
         self,
@@ -86,14 +86,20 @@ class MRSParser(SentenceComponent):
         annotate(doc, self.extension, analyses)
 
     def find_gold(self, example: Example, skipped: Counter[str]) -> list[Gold]:
-        reference = example.reference
-        state = dict(reference.user_data), example.predicted.to_array("ORTH").tobytes()
-        if reference not in _aligned or _aligned[reference][0] != state:
-            counts: Counter[str] = Counter()
-            _aligned[reference] = state, list(gold_graphs(example, counts)), counts
-        _, gold, counts = _aligned[reference]
-        skipped.update(counts)
-        return gold
+        return _find_gold(example, skipped)
+
+    def _loss(self, network: Any, gold: Sequence[Any], vectors: Sequence[Tensor] | None) -> Tensor:
+        for graph in gold:
+            if graph.structure.framework != self.framework:
+                raise TrainingDataError(
+                    f"{self.name} parses to {self.framework.upper()}, so it cannot be tuned on "
+                    f"{graph.structure.framework.upper()}; initialize a new one"
+                )
+        if not self._has_warned and (count := sum(not network.knows(g.structure) for g in gold)):
+            self._has_warned = True
+            message = "%s leaves out labels that it lacks; graphs with some in this batch: %d"
+            logger.warning(message, self.name, count)
+        return super()._loss(network, gold, vectors)
 
     def initialize(
         self,

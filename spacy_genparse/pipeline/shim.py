@@ -77,6 +77,7 @@ class NetworkShim(Shim):
         self.saved_for_fork: bytes | None = None
         self._placed_for: str | None = None
         self._updates = 0
+        self.rate_factor = 1.0  # of the optimizer's learning rate
         _Process.shims.add(self)
 
     @property
@@ -131,7 +132,7 @@ class NetworkShim(Shim):
         if self._optimizer is None:
             self._optimizer = torch.optim.AdamW(parameters, fused=True)
         self._optimizer.param_groups[0].update(
-            lr=optimizer.learn_rate,
+            lr=self.rate_factor * optimizer.learn_rate,
             betas=(optimizer.b1, optimizer.b2),
             eps=optimizer.eps,
             weight_decay=optimizer.L2,

@@ -59,6 +59,12 @@ def eval_frequency(max_steps: int, at_most: int) -> int:
     return min(range(at_most, at_most // 2, -1), key=lambda frequency: max_steps % frequency)
 
 
+@registry.misc("spacy_genparse.share_of_steps.v1")
+def share_of_steps(max_steps: int, share: float) -> int:
+    """For a number of steps that must follow the length of the run."""
+    return round(share * max_steps)
+
+
 @registry.loggers("spacy_genparse.ConsoleLogger.v1")
 def perplexity_logger(progress_bar: bool = False) -> Callable[..., tuple[Log, Callable[[], None]]]:
     """spaCy's table of scores, but for showing perplexity as it is and not as a percentage."""

@@ -70,12 +70,7 @@ class WordEncoder(nn.Module):
         super().__init__()
         self.inventory = inventory
         self.vector_width = vector_width
-        self.embedding = WordEmbedding(
-            {word: index for index, word in enumerate(words)},
-            word_width=settings.word_width,
-            feature_width=settings.feature_width,
-            feature_rows=settings.feature_rows,
-        )
+        self.embedding = WordEmbedding.for_settings(words, settings)
         self.lexical = FeatureBags(_LEXICON_ROWS, _LEXICON_WIDTH)
         self.dropout = SequenceDropout()
         input_width = self.embedding.width + _LEXICON_WIDTH + vector_width

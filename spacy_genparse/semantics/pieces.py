@@ -1,21 +1,14 @@
-"""Sentences of any length, in bounded memory and linear time.
-
-A long sentence is cut into pieces, after punctuation where there is some, and each is parsed as a
-sentence. In DMRS, the tops of later pieces join the scope of the first.
-"""
+"""Joining the graphs of a long sentence's pieces. In DMRS, later tops join the first's scope."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice, pairwise
 
 from torch import Tensor
 
-from ..nn.batching import map_batches
+from ..nn.batching import map_pieces
 from .model import GraphModel
 from .structure import DMRS, UNDIRECTED_ROLE, Link, Predication, Structure
-
-_BREAKS = frozenset(",;:.!?—–")
 
 
 def parse_in_pieces(
@@ -26,26 +19,8 @@ def parse_in_pieces(
     max_length: int,
     batch_words: int,
 ) -> list[Structure]:
-    cuts = [_cuts(words, max_length) for words in sentences]
-    pieces = [(i, slice(*ends)) for i, places in enumerate(cuts) for ends in pairwise(places)]
-
-    def parse_batch(batch: list[int]) -> list[Structure]:
-        chosen = [pieces[number] for number in batch]
-        rows = None if vectors is None else [vectors[i][part] for i, part in chosen]
-        return model.parse([sentences[i][part] for i, part in chosen], rows)
-
-    lengths = [part.stop - part.start for _, part in pieces]
-    parsed = iter(map_batches(parse_batch, lengths, batch_words))
-    framework = model.inventory.framework
-    return [_join(framework, list(islice(parsed, len(places) - 1)), places) for places in cuts]
-
-
-def _cuts(words: Sequence[str], max_length: int) -> list[int]:
-    cuts = [0]
-    while len(words) - cuts[-1] > max_length:
-        places = range(cuts[-1] + max_length, cuts[-1] + max_length // 2, -1)
-        cuts.append(next((place for place in places if words[place - 1] in _BREAKS), places[0]))
-    return [*cuts, len(words)] if words else cuts
+    parsed = map_pieces(model.parse, sentences, vectors, max_length, batch_words)
+    return [_join(model.inventory.framework, pieces, starts) for pieces, starts in parsed]
 
 
 def _join(framework: str, pieces: Sequence[Structure], starts: Sequence[int]) -> Structure:

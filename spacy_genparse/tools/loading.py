@@ -11,6 +11,7 @@ from ..errors import UsageError
 from ..nn.devices import choose_device
 from ..pipeline.component import SentenceComponent
 from ..pipeline.genparser import GenParser
+from ..pipeline.loading import open_pipeline
 
 C = TypeVar("C", bound=SentenceComponent)
 
@@ -32,11 +33,7 @@ def load_pipeline(
         nlp = spacy.blank("en")
         nlp.add_pipe(component.factory_name)
     else:
-        try:
-            nlp = spacy.load(model)
-        except Exception as error:  # spaCy raises many kinds for a damaged pipeline
-            cause = " ".join(str(error).split())
-            raise UsageError(f"cannot load the pipeline {model!r}: {cause}") from None
+        nlp = open_pipeline(model)
     find_component(nlp, component)
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, SentenceComponent):

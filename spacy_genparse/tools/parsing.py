@@ -1,4 +1,4 @@
-"""Parsing files into CoNLL-U or semantic graphs, as a stream."""
+"""Parsing files into CoNLL-U, CCG derivations or semantic graphs, as a stream."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from spacy.language import Language
 from spacy.tokens import Span, Token
 
+from ..ccg import Derivation
 from ..dependency import conllu
 from ..errors import FileError, UsageError
 from ..files import PathName
@@ -52,6 +53,24 @@ def parse_to_graphs(
     def convert(span: Span, _: conllu.Sentence | None) -> Graph:
         graph = span._.get(extension)
         return Graph(graph.framework, [graph.sentences[0]._replace(offset=0)])
+
+    return map_sentences(nlp, paths, convert, input_format=input_format, on_invalid=on_invalid)
+
+
+def parse_to_derivations(
+    nlp: Language,
+    paths: Sequence[PathName],
+    *,
+    input_format: str = "auto",
+    on_invalid: Callable[[FileError], None] | None = None,
+) -> Iterator[Derivation]:
+    """Each sentence's derivation, whose leaves have no tokens."""
+
+    def convert(span: Span, _: conllu.Sentence | None) -> Derivation:
+        derivation: Derivation = span._.ccg_derivation
+        for leaf in derivation.leaves:
+            leaf.token = None
+        return derivation
 
     return map_sentences(nlp, paths, convert, input_format=input_format, on_invalid=on_invalid)
 

@@ -6,21 +6,13 @@ The kernels use plain loops and allocate nothing, which keeps their compilation 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any
 
-import numba
 import numpy as np
 
-
-def _compile(function: Callable[..., None]) -> Any:
-    try:
-        return numba.njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # there is no folder to cache in
-        return numba.njit(nogil=True)(function)
+from ...nn.compiling import compiled
 
 
-@_compile
+@compiled
 def sum_columns(
     start: int,
     stop: int,
@@ -61,7 +53,7 @@ def sum_columns(
         log_probs[j] = scale + math.log(total)
 
 
-@_compile
+@compiled
 def best_columns(
     start: int,
     stop: int,

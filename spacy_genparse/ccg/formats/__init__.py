@@ -1,0 +1,1 @@
+"""Reading and writing derivations and their dependencies, a module a format."""
