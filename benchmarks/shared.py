@@ -36,7 +36,7 @@ nlp = spacy.load(sys.argv[2]) if sys.argv[2] else spacy.blank("en")
 if not sys.argv[2]:
     nlp.add_pipe(sys.argv[1])
 doc = nlp("Everybody wants to meet John.")
-assert doc._.log_prob or doc._.mrs_graph
+assert doc._.log_prob or doc._.ccg_derivations or doc._.mrs_graph
 print(time.perf_counter() - start)
 """
 
@@ -53,8 +53,10 @@ def load_peer(options: argparse.Namespace) -> Language:
     return spacy.load(options.peer, disable=["tagger"])
 
 
-def compare_speed(options: argparse.Namespace, docs: Sequence[Doc]) -> None:
-    pipelines = load(options), load_peer(options)
+def compare_speed(
+    options: argparse.Namespace, docs: Sequence[Doc], own: Language | None = None
+) -> None:
+    pipelines = own or load(options), load_peer(options)
     rates = defaultdict(list)
     for _ in range(1 + RUNS):
         for nlp in pipelines:

@@ -5,12 +5,13 @@ import pytest
 import spacy
 import torch
 import toy
+import toy_ccg
 import toy_graphs
 from pytest import approx
 from support import surprisals, tree_of
 
 from spacy_genparse.pipeline.treebanks import Treebank
-from spacy_genparse.tools.evaluation import evaluate, evaluate_graphs
+from spacy_genparse.tools.evaluation import evaluate, evaluate_derivations, evaluate_graphs
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -60,4 +61,12 @@ def test_a_graph_model_learns_and_parses_as_on_the_cpu(toy_bank, toy_dev_bank, m
     toy_graphs.train(nlp, toy_bank, steps=200)
     on_cpu = toy_graphs.new_pipeline(model).from_bytes(nlp.to_bytes())
     first, second = (evaluate_graphs(each, [toy_dev_bank])["edm_f"] for each in (nlp, on_cpu))
+    assert 0.9 < first == approx(second, abs=0.01)
+
+
+def test_the_ccg_model_learns_and_parses_as_on_the_cpu(tmp_path):
+    bank = toy_ccg.write_bank(tmp_path / "bank.auto", 300, seed=0)
+    nlp = toy_ccg.train(toy_ccg.new_pipeline(device="cuda"), bank, 150)
+    on_cpu = toy_ccg.new_pipeline().from_bytes(nlp.to_bytes())
+    first, second = (evaluate_derivations(each, [bank])["ccg_lf"] for each in (nlp, on_cpu))
     assert 0.9 < first == approx(second, abs=0.01)

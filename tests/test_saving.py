@@ -210,3 +210,12 @@ def test_damaged_graph_weights_are_named_too(mrs_nlp, tmp_path):
     path.write_bytes(flip_a_byte(path.read_bytes()))
     with pytest.raises(WeightsError, match=r"mrs_parser.*damaged"):
         spacy.load(tmp_path)
+
+
+def test_the_first_ccg_formats_still_open(tmp_path):
+    shutil.unpack_archive(FORMATS / "1" / "ccg_pipeline.zip", tmp_path)
+    loaded = spacy.load(tmp_path)
+    [saved] = DocBin().from_disk(FORMATS / "1" / "ccg_docs.spacy").get_docs(loaded.vocab)
+    assert loaded(saved.text)._.ccg_derivations == saved._.ccg_derivations
+    script = f"import spacy; print(spacy.load('.')({saved.text!r})._.ccg_derivations)"
+    assert run_python("-c", script, cwd=tmp_path) == "(<S[dcl]: Kim sees the owl .>,)\n"
