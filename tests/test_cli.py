@@ -102,7 +102,7 @@ def test_a_malformed_sentence_stops_the_run_or_is_skipped(genparse, tmp_path):
         ("evaluate in.txt", "in.txt:1: expected 10 columns"),
         ("parse in.txt --output-format eds --surprisal", "needs --output-format conllu"),
         ("evaluate in.txt.jsonl", "in.txt.jsonl: cannot be read"),
-        ("config missing", "choose from: genparser"),
+        ("config missing", "choose from: ccg_parser"),
     ],
 )
 def test_bad_input_gives_one_message(genparse, command, message):

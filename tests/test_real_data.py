@@ -69,4 +69,4 @@ def test_a_native_profile_is_read_and_parsed_well(mrs_nlp, data):
 
 
 def test_the_packaged_graph_parser_keeps_its_accuracy(mrs_nlp, data):
-    assert evaluate_graphs(mrs_nlp, [data / "mrs" / "dev.jsonl.xz"])["edm_f"] > 0.87
+    assert evaluate_graphs(mrs_nlp, [data / "mrs" / "dev.jsonl.xz"])["edm_f"] > 0.88
