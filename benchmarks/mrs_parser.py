@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import spacy
@@ -14,9 +14,18 @@ from shared import compare_speed, load, run
 from spacy.tokens import Doc
 
 from spacy_genparse.files import read_lines
+from spacy_genparse.pipeline.graph_gold import gold_graphs
 from spacy_genparse.pipeline.graphbanks import Graphbank
 from spacy_genparse.pipeline.mrs_parser import MRSParser
 from spacy_genparse.pipeline.treebanks import sentence_doc
+from spacy_genparse.semantics.transitions import (
+    IN_ORDER,
+    MONOTONE,
+    State,
+    generation_words,
+    oracle,
+    order_nodes,
+)
 from spacy_genparse.tools.evaluation import predict
 from spacy_genparse.tools.loading import find_component
 
@@ -52,6 +61,24 @@ def unseen(options: argparse.Namespace) -> None:
     report(options, "extra")
 
 
+def oracle_coverage(options: argparse.Namespace) -> None:
+    """The decoder makes one edge for a pair of nodes, so only one counts as rebuilt."""
+    examples = Graphbank([bank(options, "train")])(spacy.blank("en"))
+    gold = [graph.structure for e in examples for _, graph in gold_graphs(e, Counter())]
+    for order in MONOTONE, IN_ORDER:
+        rebuilt = 0
+        for given in gold:
+            structure, state = (
+                given.reordered(order_nodes(given, generation_words(given), order)),
+                State(),
+            )
+            for action in oracle(structure):
+                state.apply(action)
+            pairs = {frozenset(link[:2]) for link in set(state.links) & set(structure.links)}
+            rebuilt += state.generated + len(pairs)
+        print(f"oracle, {order}: {rebuilt / sum(len(s.nodes) + len(s.links) for s in gold):.2%}")
+
+
 def timed_docs(options: argparse.Namespace) -> list[Doc]:
     """Evenly spaced items, so that every profile has its share."""
     nlp = spacy.blank("en")
@@ -74,4 +101,4 @@ def unbatched(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, MRSParser, [accuracy, unseen, speed, unbatched])
+    run(__doc__, MRSParser, [accuracy, unseen, speed, unbatched, oracle_coverage])

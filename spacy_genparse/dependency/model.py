@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ..errors import check_count as check_count
+from ..errors import check_count as check_count  # released under this module too
 from ..markers import Marker
 from ..nn.network import Network
 

@@ -13,14 +13,11 @@ from ..ccg.derivation import Derivation
 from ..ccg.formats import banks
 from ..ccg.formats.auto import Item
 from ..ccg.splitting import split_words
-from ..errors import UsageError
 from ..files import PathName
 from .ccg_annotations import annotate
-from .corpora import Corpus, OnInvalid, as_paths
+from .corpora import Corpus, OnInvalid, as_paths, check_tokens_setting
 from .sentences import Sentence
 from .treebanks import sentence_doc
-
-_TOKEN_SOURCES = ("gold", "tokenizer", "mixed")
 
 
 class CCGBank(Corpus[Item]):
@@ -41,8 +38,7 @@ class CCGBank(Corpus[Item]):
         repeats: Mapping[str, int] | None = None,
         skip_invalid: bool = False,
     ) -> None:
-        if tokens not in _TOKEN_SOURCES:
-            raise UsageError(f"tokens must be one of {', '.join(_TOKEN_SOURCES)}, not {tokens!r}")
+        check_tokens_setting(tokens)
         super().__init__(paths, skip_invalid)
         self.tokens = tokens
         self.repeats = repeats or {}

@@ -17,6 +17,8 @@ from ..files import PathName, content_suffix
 
 logger = logging.getLogger("spacy")
 
+_TOKEN_SOURCES = ("gold", "tokenizer", "mixed")
+
 Item = TypeVar("Item")
 OnInvalid = Callable[[FileError], None] | None
 
@@ -71,6 +73,11 @@ class Corpus(Generic[Item]):
         if str(error) not in self.invalid:
             self.invalid[str(error)] = None
             logger.warning("Skipping %s", error)
+
+
+def check_tokens_setting(tokens: str) -> None:
+    if tokens not in _TOKEN_SOURCES:
+        raise UsageError(f"tokens must be one of {', '.join(_TOKEN_SOURCES)}, not {tokens!r}")
 
 
 def as_paths(path: PathName | list[str] | None) -> list[PathName]:

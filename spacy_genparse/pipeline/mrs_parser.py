@@ -89,13 +89,14 @@ class MRSParser(SentenceComponent):
         return _find_gold(example, skipped)
 
     def _loss(self, network: Any, gold: Sequence[Any], vectors: Sequence[Tensor] | None) -> Tensor:
+        own = self.framework
         for graph in gold:
-            if graph.structure.framework != self.framework:
+            if graph.structure.framework != own:
                 raise TrainingDataError(
-                    f"{self.name} parses to {self.framework.upper()}, so it cannot be tuned on "
+                    f"{self.name} parses to {own.upper()}, so it cannot be tuned on "
                     f"{graph.structure.framework.upper()}; initialize a new one"
                 )
-        if not self._has_warned and (count := sum(not network.knows(g.structure) for g in gold)):
+        if not self._has_warned and (count := network.count_unlearnable(gold)):
             self._has_warned = True
             message = "%s leaves out labels that it lacks; graphs with some in this batch: %d"
             logger.warning(message, self.name, count)

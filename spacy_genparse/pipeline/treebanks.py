@@ -20,9 +20,8 @@ from spacy.vocab import Vocab
 from ..dependency import conllu
 from ..dependency.retokenize import retokenize
 from ..dependency.trees import Tree
-from ..errors import UsageError
 from ..files import PathName, content_suffix
-from .corpora import Corpus, OnInvalid, as_paths, read_doc_bin
+from .corpora import Corpus, OnInvalid, as_paths, check_tokens_setting, read_doc_bin
 
 logger = logging.getLogger("spacy")
 
@@ -31,7 +30,6 @@ _MAX_PARAGRAPH = 200  # sentences; some treebanks mark no paragraphs
 _SAMPLE_SIZE = 200  # sentences, by which the tokenizer is judged
 _MIN_AGREEMENT = 0.8
 _FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
-_TOKEN_SOURCES = ("gold", "tokenizer", "mixed")
 
 
 class Treebank(Corpus[conllu.Sentence | Doc]):
@@ -46,8 +44,7 @@ class Treebank(Corpus[conllu.Sentence | Doc]):
     def __init__(
         self, paths: Sequence[PathName], *, tokens: str = "gold", skip_invalid: bool = False
     ) -> None:
-        if tokens not in _TOKEN_SOURCES:
-            raise UsageError(f"tokens must be one of {', '.join(_TOKEN_SOURCES)}, not {tokens!r}")
+        check_tokens_setting(tokens)
         super().__init__(paths, skip_invalid)
         self.tokens = tokens
 

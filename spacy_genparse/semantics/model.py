@@ -121,8 +121,11 @@ class GraphModel(Network):
     def decode(self, encoding: Encoding) -> tuple[list[Draft], Tensor]:
         """Drafts of one node or more, and `describer`'s vectors: [sentences, nodes, width]."""
 
-    def knows(self, structure: Structure) -> bool:
-        """Whether it has a label for every node and link."""
+    def count_unlearnable(self, gold: Sequence[GoldGraph]) -> int:
+        """How many of the graphs that it has not met yet have a label that it lacks."""
+        return sum(not self._knows(g.structure) for g in gold if g not in self._targets)
+
+    def _knows(self, structure: Structure) -> bool:
         inventory = self.inventory
         labels = (delexicalize(node.predicate) for node in structure.nodes)
         return all(label in inventory.label_ids for label in labels) and all(

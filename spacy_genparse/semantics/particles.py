@@ -22,7 +22,7 @@ def mark_particles(words: Sequence[str], options: Sequence[Options], window: int
     for place, entry in enumerate(options):
         following = lower[place + 1 : place + 1 + window]
         for label in entry.predicates:
-            if not (wanted := _particles(label)).isdisjoint(following):
+            if (wanted := _particles(label)) and not wanted.isdisjoint(following):
                 gap = next(i for i, word in enumerate(following) if word in wanted)
                 kind = f"{label.split('_')[2]} {gap == 0}"
                 features[place] += f"has {label}", f"has {kind}"

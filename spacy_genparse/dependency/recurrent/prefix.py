@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from ...errors import UsageError
+from ...errors import UsageError, check_count
 from ...markers import Marker
 from ...nn.encoders import Memory
 from ...nn.normalize import normalize
@@ -18,7 +18,7 @@ from ..arc_hybrid import from_positions
 from ..chart import trace
 from ..chart.scores import to_numpy
 from ..inventory import Inventory
-from ..model import MAX_EXACT_LENGTH, Arc, Prefix, check_count
+from ..model import MAX_EXACT_LENGTH, Arc, Prefix
 from .generator import Generator, Projections, arc_positions
 
 
